@@ -1,0 +1,1 @@
+"""The evaluation engine behind every face of quorum."""

@@ -1,0 +1,1 @@
+"""Statistics, gates and diagnosis, as pure functions."""

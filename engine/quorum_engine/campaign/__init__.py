@@ -1,0 +1,1 @@
+"""A batch of runs: matrix, scheduler, journal, control socket and client."""

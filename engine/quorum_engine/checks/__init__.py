@@ -1,0 +1,1 @@
+"""The verbs of checks.sh and setup.sh, and the bridge that answers them."""

@@ -1,0 +1,96 @@
+"""Everything that a host needs to execute one run. It holds no secret."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from quorum_engine.contracts.agent import AgentConfig
+from quorum_engine.contracts.base import Authored, Shape
+from quorum_engine.contracts.credential import Credential
+from quorum_engine.contracts.scenario import DriverName, Scenario
+from quorum_engine.contracts.settings import SandboxChoice, Settings
+from quorum_engine.contracts.verdict import Mode
+
+Phase = Literal["setup", "agent", "checks", "judge"]
+
+
+class Plugin(Shape):
+    """A snapshot of the plugin under test."""
+
+    name: str
+    """From its manifest, else its folder."""
+    label: str
+    path: Path
+    revision: str | None = None
+    dirty: bool | None = None
+
+
+class Arm(Shape):
+    name: str
+    agent: AgentConfig
+    mode: Mode = "live"
+    credential_name: str | None = None
+    credential: Credential | None = None
+    plugin: Plugin | None = None
+    args: tuple[str, ...] = ()
+    cli_version: str | None = None
+
+    @property
+    def limiter_key(self) -> str:
+        if self.credential is None or self.credential_name is None:
+            return self.agent.name
+        return self.credential.limiter_key(self.credential_name)
+
+
+class Caps(Authored):
+    """The agent's own limits in one run."""
+
+    max_turns: int | None = Field(default=None, ge=1)
+    max_tokens: int | None = Field(default=None, ge=1)
+    max_cost_usd: float | None = Field(default=None, gt=0)
+
+
+class Grader(Shape):
+    credential_name: str
+    credential: Credential
+
+
+class LabFiles(Shape):
+    """The parts of a lab that a run uses besides its scenario."""
+
+    root: Path
+    fixtures: tuple[Path, ...] = ()
+    """Folders to search in order: the lab's, then the bundled one."""
+    setup_helpers: Path | None = None
+    private: tuple[Path, ...] = ()
+    """Folders that an agent must never see, even where they lie inside its toolchain."""
+    settings: Settings = Settings()
+    revision: str | None = None
+
+
+class Conditions(Shape):
+    """What all runs of a batch share."""
+
+    lab: LabFiles
+    driver: DriverName | None = None
+    """Overrides the stories."""
+    sandbox: SandboxChoice = "auto"
+    caps: Caps = Caps()
+    grader: Grader | None = None
+    pace_seconds: float = 0
+    """How long an offline agent lingers on each step, so that a person can watch."""
+
+
+class RunSpec(Shape):
+    run_id: str
+    run_dir: Path
+    batch_id: str
+    scenario: Scenario
+    scenario_digest: str | None = None
+    arm: Arm
+    conditions: Conditions
+
+    @property
+    def driver(self) -> DriverName:
+        return "script" if self.arm.mode == "offline" else self.conditions.driver or self.scenario.driver

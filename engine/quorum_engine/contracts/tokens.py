@@ -1,0 +1,45 @@
+"""Token counts, and what one model response cost."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Tokens:
+    """Four disjoint buckets. Reasoning is inside `output`."""
+
+    input: int = 0
+    cache_create: int = 0
+    cache_read: int = 0
+    output: int = 0
+    cache_create_1h: int = 0
+    """The part of `cache_create` that went to the one-hour cache."""
+
+    @property
+    def total(self) -> int:
+        return self.fresh + self.cache_read
+
+    @property
+    def fresh(self) -> int:
+        """What token limits count: everything but cache reads."""
+        return self.input + self.cache_create + self.output
+
+    def __add__(self, other: "Tokens") -> "Tokens":
+        return Tokens(
+            self.input + other.input,
+            self.cache_create + other.cache_create,
+            self.cache_read + other.cache_read,
+            self.output + other.output,
+            self.cache_create_1h + other.cache_create_1h,
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Charge:
+    """One priced model response. `usd` is None when the model has no known price."""
+
+    model: str
+    tokens: Tokens
+    usd: float | None
+    time: float | None = None
+    provider: str | None = None
+    response_id: str | None = None

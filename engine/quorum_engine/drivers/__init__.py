@@ -1,0 +1,1 @@
+"""Who plays the user, and who judges."""

@@ -1,0 +1,1 @@
+"""The loopback model endpoint: key custody, metering, caps, and the scripted model."""

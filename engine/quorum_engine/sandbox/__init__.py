@@ -1,0 +1,1 @@
+"""Spawning, isolation, terminals and reaping."""

@@ -1,0 +1,68 @@
+"""Reads and writes files in a folder that an agent controls, without following its links."""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path, PurePath
+from typing import BinaryIO
+
+_NO_LINKS = os.O_NOFOLLOW | os.O_NONBLOCK | os.O_CLOEXEC
+
+
+def open_beneath(root: Path, relative: str | PurePath) -> BinaryIO:
+    """Opens a regular file. Raises OSError if it is anything else, or if any step below `root` is a link."""
+    with _parent(root, relative) as (folder, name):
+        descriptor = os.open(name, os.O_RDONLY | _NO_LINKS, dir_fd=folder)
+    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+        os.close(descriptor)
+        raise OSError(f"{relative} is not a regular file")
+    return open(descriptor, "rb")
+
+
+def read_beneath(root: Path, relative: str | PurePath, limit: int = 16 << 20) -> bytes | None:
+    """Up to `limit` bytes of the file, or None if `open_beneath` refuses it."""
+    try:
+        with open_beneath(root, relative) as file:
+            return file.read(min(limit, os.fstat(file.fileno()).st_size))
+    except OSError:
+        return None
+
+
+def remove_beneath(root: Path, relative: str | PurePath) -> None:
+    with suppress(OSError), _parent(root, relative) as (folder, name):
+        os.unlink(name, dir_fd=folder)
+
+
+def walk_beneath(root: Path, relative: str = "") -> Iterator[tuple[str, os.DirEntry[str]]]:
+    """Every regular file under `root/relative`, with its path from `root`. Links are passed over."""
+    pending = [relative]
+    while pending:
+        folder = pending.pop()
+        try:
+            with os.scandir(root / folder) as listing:
+                entries = list(listing)
+        except OSError:
+            continue
+        for entry in entries:
+            path = f"{folder}/{entry.name}" if folder else entry.name
+            if entry.is_dir(follow_symlinks=False):
+                pending.append(path)
+            elif entry.is_file(follow_symlinks=False):
+                yield path, entry
+
+
+@contextmanager
+def _parent(root: Path, relative: str | PurePath) -> Iterator[tuple[int, str]]:
+    path = PurePath(relative)
+    if path.is_absolute() or ".." in path.parts or not path.parts:
+        raise OSError(f"{relative} is not inside {root}")
+    folder = os.open(root, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        for part in path.parts[:-1]:
+            inner = os.open(part, os.O_RDONLY | os.O_DIRECTORY | _NO_LINKS, dir_fd=folder)
+            os.close(folder)
+            folder = inner
+        yield folder, path.name
+    finally:
+        os.close(folder)

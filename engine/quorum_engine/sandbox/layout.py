@@ -1,0 +1,27 @@
+"""The names inside a run's folder."""
+
+HOME = "home"
+WORKDIR = "coding-agent-workdir"
+YARD = ".yard"
+
+VERDICT = "verdict.json"
+PHASE = "phase.json"
+TRAJECTORY = "trajectory.json"
+SESSION = "session.jsonl"
+RAW_SESSIONS = "raw-sessions"
+USAGE = "coding-agent-token-usage.json"
+GENERATIONS = "openrouter-generations.json"
+CREDENTIALS = "credentials.snapshot.yaml"
+OUTPUT = "agent-output.log"
+CHECK_OUTPUT = "checks-output.log"
+DIFF = "changes.diff"
+CAST = "terminal.cast"
+SCREEN = "screen.txt"
+QA = "gauntlet-agent"
+REGRADES = "regrades"
+
+EVIDENCE = frozenset(
+    {YARD, VERDICT, PHASE, TRAJECTORY, SESSION, RAW_SESSIONS, USAGE, GENERATIONS, CREDENTIALS}
+    | {OUTPUT, CHECK_OUTPUT, DIFF, CAST, SCREEN, QA, REGRADES, "batch.json"}
+)
+"""Written by quorum alone. An agent can neither see nor create these."""

@@ -1,0 +1,80 @@
+"""Removes known secret values from what is stored or shown."""
+
+import mmap
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from quorum_engine.sandbox.beneath import walk_beneath
+
+MIN_LENGTH = 8
+"""Shorter values are placeholders such as `ollama`, and replacing them would corrupt ordinary text."""
+
+
+class Scrubber:
+    """Each secret becomes as many `*` as it has bytes, so offsets and JSON stay valid."""
+
+    def __init__(self, secrets: Iterable[str] = ()) -> None:
+        self._secrets: list[bytes] = []
+        self.add(secrets)
+
+    def add(self, secrets: Iterable[str]) -> None:
+        known = {*self._secrets, *(secret.encode() for secret in secrets if len(secret) >= MIN_LENGTH)}
+        self._secrets = sorted(known, key=len, reverse=True)
+
+    def clean(self, data: bytes) -> bytes:
+        for secret in self._secrets:
+            data = data.replace(secret, b"*" * len(secret))
+        return data
+
+    def text(self, text: str) -> str:
+        return self.clean(text.encode(errors="replace")).decode()
+
+    def split(self, data: bytes) -> tuple[bytes, bytes]:
+        """For streams: the cleaned bytes that are safe to pass on, and a tail that may be the start of a secret."""
+        data = self.clean(data)
+        held = 0
+        for secret in self._secrets:
+            start = data.find(secret[:1], max(0, len(data) - len(secret)))
+            while start >= 0 and not secret.startswith(data[start:]):
+                start = data.find(secret[:1], start + 1)
+            held = max(held, len(data) - start if start >= 0 else 0)
+        return data[: len(data) - held], data[len(data) - held :]
+
+    def tree(self, root: Path) -> None:
+        """Cleans every regular file under `root` in place. No process may be using them."""
+        for _, entry in walk_beneath(root) if self._secrets else ():
+            with suppress(OSError, ValueError):  # an empty file cannot be mapped
+                self._file(entry.path)
+
+    def _file(self, path: str) -> None:
+        mode = os.lstat(path).st_mode
+        if mode & 0o600 != 0o600:
+            os.chmod(path, mode | 0o600)
+        try:
+            with open(path, "r+b") as file, mmap.mmap(file.fileno(), 0) as content:
+                for secret in self._secrets:
+                    at = 0
+                    while (at := content.find(secret, at)) >= 0:
+                        content[at : at + len(secret)] = b"*" * len(secret)
+                        at += len(secret)
+        finally:
+            if mode & 0o600 != 0o600:
+                os.chmod(path, mode)
+
+
+class ScrubbedStream:
+    """Cleans a stream in which a secret may be split between writes."""
+
+    def __init__(self, scrubber: Scrubber) -> None:
+        self._scrubber = scrubber
+        self._held = b""
+
+    def feed(self, data: bytes) -> bytes:
+        ready, self._held = self._scrubber.split(self._held + data)
+        return ready
+
+    def finish(self) -> bytes:
+        rest, self._held = self._held, b""
+        return rest

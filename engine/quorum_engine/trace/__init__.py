@@ -1,0 +1,1 @@
+"""What an agent did and what it cost."""

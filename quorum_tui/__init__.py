@@ -1,0 +1,1 @@
+"""The faces of quorum: command line, cockpit and web pages."""

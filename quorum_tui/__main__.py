@@ -1,0 +1,3 @@
+from quorum_tui.cli import main
+
+main()

@@ -1,0 +1,32 @@
+"""Standard output and standard error, for every command."""
+
+import sys
+from typing import TYPE_CHECKING
+
+from quorum_tui.safe_text import safe_line
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+
+def console(*, no_color: bool = False, stderr: bool = False) -> "Console":
+    """Strings are plain text on it. Off a terminal nothing is wrapped or cut."""
+    from rich.console import Console
+
+    width = None if (sys.stderr if stderr else sys.stdout).isatty() else 1000
+    made = Console(markup=False, emoji=False, highlight=False, stderr=stderr, width=width)
+    if no_color or made.no_color:
+        return Console(markup=False, emoji=False, highlight=False, stderr=stderr, width=width, color_system=None)
+    return made
+
+
+def print_json(value: object) -> None:
+    from quorum_engine.store.files import pretty
+
+    sys.stdout.flush()
+    sys.stdout.buffer.write(pretty(value))
+    sys.stdout.flush()
+
+
+def complain(message: str) -> None:
+    print(f"quorum: {safe_line(message, 2000)}", file=sys.stderr)

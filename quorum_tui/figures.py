@@ -1,0 +1,39 @@
+"""How every face writes money, tokens, time and verdicts."""
+
+MISSING = "—"
+GLYPHS = {"pass": "✓", "fail": "✗", "indeterminate": "⊘"}
+COLOURS = {"pass": "green", "fail": "red", "indeterminate": "yellow"}
+
+
+def dollars(usd: float | None) -> str:
+    if usd is None:
+        return MISSING
+    return "<$0.01" if 0 < usd < 0.005 else f"{'-' if usd < 0 else ''}${abs(usd):,.2f}"
+
+
+def tokens(count: int | None) -> str:
+    if not count:
+        return MISSING
+    return str(count) if count < 1000 else f"{count / 1000:.0f}K" if count < 999_500 else f"{count / 1e6:.1f}M"
+
+
+def duration(seconds: float | None) -> str:
+    if not seconds:
+        return MISSING
+    if seconds < 9.95:
+        return f"{seconds:.1f}s"
+    minutes, rest = divmod(round(seconds), 60)
+    if minutes >= 60:
+        return f"{minutes // 60}h {minutes % 60:02}m"
+    return f"{minutes}m {rest:02}s" if minutes else f"{rest}s"
+
+
+def percent(share: float | None) -> str:
+    """Never 100% or 0% unless it is exactly that."""
+    if share is None:
+        return MISSING
+    return f"{min(max(share, 0.01), 0.99) if 0 < share < 1 else share:.0%}"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
