@@ -1,0 +1,60 @@
+"""Which slots a command would affect. The engine acts on this, and a face confirms with it."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from quorum_engine.campaign.state import BatchState, CellKey, Slot
+from quorum_engine.contracts.control import Rerun, Selecting, Start, Stop
+from quorum_engine.contracts.journal import Ticket
+
+_CUT_SHORT = ("stopped", "interrupted", "budget")
+
+
+def affected(state: BatchState, command: Start | Stop | Rerun) -> list[Ticket]:
+    """In launch order: round by round, so that arms are interleaved."""
+    slots = _selected(state, command)
+    match command:
+        case Start():
+            tickets = [slot.ticket for slot in slots if _can_start(slot, command.everything)]
+        case Stop():
+            tickets = [slot.ticket for slot in slots if slot.status in ("running", "queued")]
+        case Rerun():
+            tickets = _reruns(state, slots, command)
+    return sorted(tickets, key=lambda ticket: ticket.slot)
+
+
+def _selected(state: BatchState, selection: Selecting) -> list[Slot]:
+    if selection.everything:
+        return list(state.slots())
+    chosen = {slot.ticket: slot for key in selection.cells for slot in _slots(state, key)}
+    for ticket in selection.tickets:
+        chosen.update((slot.ticket, slot) for slot in _slots(state, ticket[:2]) if slot.ticket == ticket)
+    return list(chosen.values())
+
+
+def _slots(state: BatchState, key: CellKey) -> list[Slot]:
+    return state.cells[key].slots if key in state.cells else []
+
+
+def _can_start(slot: Slot, everything: bool) -> bool:
+    if slot.status == "queued":
+        return not everything
+    if everything and slot.holdup == "settled":
+        return False
+    if slot.status == "indeterminate":
+        outcome = slot.runs[-1].outcome
+        return slot.holdup is not None or (outcome is not None and outcome.cause in _CUT_SHORT)
+    return slot.status == "skipped"
+
+
+def _reruns(state: BatchState, slots: Iterable[Slot], command: Rerun) -> list[Ticket]:
+    wanted = command.only or ("pass", "fail", "indeterminate")
+    done = [slot for slot in slots if slot.status in wanted and not (slot.extra and command.only)]
+    again = [slot.ticket for slot in done if slot.status == "indeterminate"]
+    extras = Counter(slot.ticket[:2] for slot in done if slot.status != "indeterminate")
+    if not command.only:  # one more try of the cell, not one of each of its repeats
+        mended = {ticket[:2] for ticket in again}
+        extras = Counter(key for key in extras if key not in mended)
+    for key, count in extras.items():
+        again += [Ticket(*key, len(state.cells[key].slots) + offset) for offset in range(count)]
+    return again

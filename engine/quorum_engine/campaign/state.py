@@ -1,0 +1,226 @@
+"""The one fold from journal events to a batch's state. It does no I/O and reads no clock."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+from quorum_engine.contracts import journal as j
+
+Status = Literal["pass", "fail", "indeterminate", "running", "queued", "skipped"]
+CellKey = tuple[str, str]
+"""Scenario and arm."""
+
+_NOTHING_SPENT = j.Spending()
+
+
+@dataclass(slots=True)
+class Run:
+    id: str
+    ticket: j.Ticket
+    host: str
+    started: float
+    phase: str = "setup"
+    spending: j.Spending = _NOTHING_SPENT
+    finished: float | None = None
+    outcome: j.Outcome | None = None
+    """From the newest regrade, if there is one."""
+    regrades: int = 0
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(slots=True)
+class Slot:
+    """One planned sample of a cell. It holds several runs only if earlier ones were indeterminate."""
+
+    ticket: j.Ticket
+    extra: bool = False
+    """Added by a rerun, so it enters no statistic."""
+    status: Status = "skipped"
+    runs: list[Run] = field(default_factory=list)
+    holdup: j.Holdup | None = None
+    detail: str = ""
+
+    @property
+    def counted(self) -> Run | None:
+        """The run that stands for this slot: the first to pass or fail, else the newest."""
+        for run in self.runs:
+            if run.outcome and run.outcome.final != "indeterminate":
+                return run
+        return self.runs[-1] if self.runs else None
+
+
+@dataclass(slots=True)
+class Cell:
+    scenario: str
+    arm: str
+    excluded: j.Excluded | None = None
+    slots: list[Slot] = field(default_factory=list)
+
+    @property
+    def runs(self) -> list[Run]:
+        return sorted((run for slot in self.slots for run in slot.runs), key=lambda run: run.started)
+
+
+class Tally(Counter[Status]):
+    """Planned slots by status."""
+
+    @property
+    def graded(self) -> int:
+        return self["pass"] + self["fail"]
+
+    @property
+    def pass_rate(self) -> float | None:
+        return self["pass"] / self.graded if self.graded else None
+
+    @property
+    def settled(self) -> int:
+        return self.total() - self["running"] - self["queued"]
+
+
+class BatchState:
+    def __init__(self, opened: j.Opened) -> None:
+        self.opened = opened
+        self.id = opened.batch_id
+        self.scenarios = {scenario.name: scenario for scenario in opened.scenarios}
+        self.arms = {arm.name: arm for arm in opened.arms}
+        self.jobs = opened.jobs
+        self.budget_usd = opened.budget_usd
+        self.paused = False
+        self.engine: Literal["up", "down", "lost"] = "down"
+        self.pid: int | None = None
+        self.updated = opened.at
+        self.cooling: dict[str, float] = {}
+        self.runs: dict[str, Run] = {}
+        """Every attempt, in launch order."""
+        self.running: dict[str, Run] = {}
+        self.queue: dict[j.Ticket, None] = {}
+        self.spent_usd = 0.0
+        """Agent and QA spend of every attempt; a lower bound if there are `unpriced_runs`."""
+        self.unpriced_runs = 0
+        self.tally = Tally()
+        self.arm_tallies = {name: Tally() for name in self.arms}
+        self._run_seconds = 0.0
+        self.cells = {(scenario, arm): Cell(scenario, arm) for scenario in self.scenarios for arm in self.arms}
+        for excluded in opened.excluded:
+            self.cells[excluded.scenario, excluded.arm].excluded = excluded
+        for cell in self.cells.values():
+            if cell.excluded is None:
+                cell.slots = [Slot(j.Ticket(cell.scenario, cell.arm, index)) for index in range(opened.repeat)]
+                self.tally["skipped"] += opened.repeat
+                self.arm_tallies[cell.arm]["skipped"] += opened.repeat
+
+    @property
+    def busy(self) -> bool:
+        return bool(self.running or self.queue)
+
+    @property
+    def real_money(self) -> bool:
+        return any(arm.mode == "live" for arm in self.arms.values())
+
+    def slot(self, ticket: j.Ticket) -> Slot:
+        return self.cells[ticket.scenario, ticket.arm].slots[ticket.slot]
+
+    def slots(self) -> Iterator[Slot]:
+        return (slot for cell in self.cells.values() for slot in cell.slots)
+
+    def seconds_left(self, now: float) -> float | None:
+        """An estimate from the runs finished so far."""
+        finished = len(self.runs) - len(self.running)
+        if not finished or not self.busy:
+            return None
+        typical = self._run_seconds / finished
+        rests = [max(typical - (now - run.started), 0) for run in self.running.values()]
+        lanes = min(self.jobs, len(self.queue) + len(rests))
+        return max((len(self.queue) * typical + sum(rests)) / lanes, *rests, 0)
+
+    def apply(self, event: j.Event) -> Iterable[j.Ticket]:
+        """Folds one event in, and returns the slots that it changed."""
+        self.updated = max(self.updated, event.at)
+        match event:
+            case j.Entered() | j.Spent() | j.Finished() | j.Regraded() | j.Noted():
+                run = self.runs[event.run_id]
+                self._apply_to_run(run, event)
+                return (run.ticket,)
+            case j.Started():
+                run = self.runs[event.run_id] = Run(event.run_id, event.ticket, event.host, event.at)
+                self.running[run.id] = run
+                self.slot(run.ticket).runs.append(run)
+                self._set(self.slot(run.ticket), "running")
+                return (run.ticket,)
+            case j.Queued():
+                for ticket in event.tickets:
+                    self._queue(ticket)
+                return event.tickets
+            case j.Skipped():
+                for slot in map(self.slot, event.tickets):
+                    slot.holdup, slot.detail = event.reason, event.detail
+                    self._settle(slot)
+                return event.tickets
+            case j.Adjusted():
+                self.jobs = event.jobs or self.jobs
+                self.budget_usd = event.budget_usd or self.budget_usd
+                self.paused = self.paused if event.paused is None else event.paused
+            case j.Cooling():
+                self.cooling[event.limiter] = event.until
+            case j.EngineChanged():
+                self.engine, self.pid = event.status, event.pid
+        return ()
+
+    def _apply_to_run(self, run: Run, event: j.Entered | j.Spent | j.Finished | j.Regraded | j.Noted) -> None:
+        match event:
+            case j.Entered():
+                run.phase = run.phase if run.phase == "stopping" else event.phase
+            case j.Spent():
+                self._spend(run, event.spending)
+            case j.Finished():
+                run.outcome, run.finished = event.outcome, event.at
+                self._run_seconds += event.at - run.started
+                self._spend(run, event.outcome.spending)
+                del self.running[run.id]
+                self._settle(self.slot(run.ticket))
+            case j.Regraded():
+                run.outcome, run.regrades = event.outcome, run.regrades + 1
+                self._spend(run, event.outcome.spending)
+                if self.slot(run.ticket).status not in ("running", "queued"):
+                    self._settle(self.slot(run.ticket))
+            case j.Noted():
+                run.notes += (event.text,)
+
+    def _queue(self, ticket: j.Ticket) -> None:
+        slots = self.cells[ticket.scenario, ticket.arm].slots
+        if ticket.slot == len(slots):
+            slots.append(Slot(ticket, extra=True))
+        slots[ticket.slot].holdup, slots[ticket.slot].detail = None, ""
+        self._set(slots[ticket.slot], "queued")
+
+    def _spend(self, run: Run, spending: j.Spending) -> None:
+        self.spent_usd = round(self.spent_usd + spending.usd - run.spending.usd, 10)
+        self.unpriced_runs += spending.unpriced - run.spending.unpriced
+        run.spending = spending
+
+    def _settle(self, slot: Slot) -> None:
+        run = slot.counted
+        self._set(slot, run.outcome.final if run and run.outcome else "skipped")
+
+    def _set(self, slot: Slot, status: Status) -> None:
+        if not slot.extra:
+            for tally in (self.tally, self.arm_tallies[slot.ticket.arm]):
+                tally[slot.status] -= 1
+                tally[status] += 1
+        if status == "queued":
+            self.queue[slot.ticket] = None
+        else:
+            self.queue.pop(slot.ticket, None)
+        slot.status = status
+
+
+def fold(events: Iterable[j.Event]) -> BatchState:
+    """The state after `events`, the first of which opens the batch."""
+    opened, *rest = events
+    if not isinstance(opened, j.Opened):
+        raise ValueError("a journal starts with its `opened` event")
+    state = BatchState(opened)
+    for event in rest:
+        state.apply(event)
+    return state

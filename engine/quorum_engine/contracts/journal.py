@@ -1,0 +1,210 @@
+"""`journal.jsonl`: every change in a batch's state, one event a line."""
+
+import time
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import Field
+
+from quorum_engine.contracts.base import Shape
+from quorum_engine.contracts.credential import Labels
+from quorum_engine.contracts.errors import Cause, Stage
+from quorum_engine.contracts.run import Phase
+from quorum_engine.contracts.tokens import Tokens
+from quorum_engine.contracts.verdict import Final, Mode
+
+JOURNAL_VERSION = 1
+
+Exclusion = Literal["directive", "os", "draft", "tier", "harness", "unavailable"]
+"""Why a cell is not in the plan."""
+Holdup = Literal["stopped", "rate-limited", "auth", "budget", "smoke", "settled"]
+"""Why a planned run was not started."""
+
+
+class Ticket(NamedTuple):
+    """One slot of one cell."""
+
+    scenario: str
+    arm: str
+    slot: int
+
+
+class ScenarioInfo(Shape):
+    name: str
+    title: str = ""
+    tags: tuple[str, ...] = ()
+    tier: str = "full"
+    digest: str | None = None
+
+
+class ArmInfo(Shape):
+    name: str
+    agent: str
+    credential: str | None = None
+    plugin: str | None = None
+    mode: Mode = "live"
+    limiter: str = ""
+    labels: Labels | None = None
+
+
+class Excluded(Shape):
+    scenario: str
+    arm: str
+    reason: Exclusion
+    detail: str = ""
+
+
+class Spending(Shape):
+    """What one run has spent so far. The dollars are a lower bound when `unpriced` is set."""
+
+    agent_usd: float | None = None
+    qa_usd: float | None = None
+    tokens: Tokens | None = None
+    unpriced: bool = False
+
+    @property
+    def usd(self) -> float:
+        return (self.agent_usd or 0) + (self.qa_usd or 0)
+
+
+Triage = Literal[
+    "judge caught it",
+    "a check caught it",
+    "a check caught what the judge missed",
+    "out of scope",
+    "ran out of its limit",
+    "environment missing",
+    "check broken",
+    "judge errored",
+    "judge unsure",
+    "provider trouble",
+    "agent crashed",
+    "capture failed",
+    "stopped",
+    "quorum broke",
+]
+
+
+class Outcome(Shape):
+    """The part of a verdict that views and statistics need."""
+
+    final: Final
+    reason: str
+    stage: Stage | None = None
+    cause: Cause | None = None
+    triage: Triage | None = None
+    score: float | None = None
+    spending: Spending = Spending()
+    turns: int | None = None
+    changed_files: int | None = None
+    diff_lines: int | None = None
+    seconds: float | None = None
+    agent_seconds: float | None = None
+
+
+class _Event(Shape):
+    at: float = Field(default_factory=time.time)
+
+
+class Opened(_Event):
+    event: Literal["opened"] = "opened"
+    version: int = JOURNAL_VERSION
+    batch_id: str
+    title: str = ""
+    scenarios: tuple[ScenarioInfo, ...]
+    arms: tuple[ArmInfo, ...]
+    excluded: tuple[Excluded, ...] = ()
+    repeat: int = 1
+    jobs: int = 1
+    budget_usd: float | None = None
+    baseline: str | None = None
+
+
+class EngineChanged(_Event):
+    """`lost` is never written: a client adds it when it finds that the engine died."""
+
+    event: Literal["engine"] = "engine"
+    status: Literal["up", "down", "lost"]
+    pid: int | None = None
+
+
+class Queued(_Event):
+    """A ticket one past a cell's last slot adds an extra slot."""
+
+    event: Literal["queued"] = "queued"
+    tickets: tuple[Ticket, ...]
+
+
+class Skipped(_Event):
+    event: Literal["skipped"] = "skipped"
+    tickets: tuple[Ticket, ...]
+    reason: Holdup
+    detail: str = ""
+
+
+class Started(_Event):
+    event: Literal["started"] = "started"
+    ticket: Ticket
+    run_id: str
+    host: str = "local"
+
+
+class Entered(_Event):
+    event: Literal["entered"] = "entered"
+    run_id: str
+    phase: Phase | Literal["stopping"]
+
+
+class Spent(_Event):
+    event: Literal["spent"] = "spent"
+    run_id: str
+    spending: Spending
+
+
+class Finished(_Event):
+    event: Literal["finished"] = "finished"
+    run_id: str
+    outcome: Outcome
+
+
+class Regraded(_Event):
+    event: Literal["regraded"] = "regraded"
+    run_id: str
+    outcome: Outcome
+
+
+class Adjusted(_Event):
+    event: Literal["adjusted"] = "adjusted"
+    jobs: int | None = None
+    paused: bool | None = None
+    budget_usd: float | None = None
+
+
+class Cooling(_Event):
+    """Nothing starts on this limiter before `until`."""
+
+    event: Literal["cooling"] = "cooling"
+    limiter: str
+    until: float
+
+
+class Noted(_Event):
+    event: Literal["noted"] = "noted"
+    run_id: str
+    text: str
+
+
+Event = Annotated[
+    Opened
+    | EngineChanged
+    | Queued
+    | Skipped
+    | Started
+    | Entered
+    | Spent
+    | Finished
+    | Regraded
+    | Adjusted
+    | Cooling
+    | Noted,
+    Field(discriminator="event"),
+]
