@@ -29,6 +29,7 @@ class LogSource(Protocol):
         """The records that are new since the last call, each with its file's path below the log folder.
 
         `final` says that the writer has ended, so a cut-off last line is unreadable and not merely unfinished.
+        Calls never overlap, but each may come from a different thread.
         """
 
 
@@ -41,6 +42,11 @@ class Dialect(ABC):
 
     glob = "**/*.jsonl"
     """Which files of a log folder to read when no agent file says so."""
+
+    @classmethod
+    def recognises(cls, record: Record) -> bool:
+        """Whether only this CLI writes such a record. Asked about the first records of a log of unknown format."""
+        return False
 
     @abstractmethod
     def read(self, file: str, record: Record) -> Iterable[SessionEvent]: ...
