@@ -105,7 +105,7 @@ class Launch:
     stdin: bytes | None = None
 
 
-class Adapter(ABC):
+class Adapter:
     """One instance serves one run."""
 
     dialect: ClassVar[type[Dialect] | None] = None
@@ -126,10 +126,10 @@ class Adapter(ABC):
         """The executable that must be on PATH."""
         return config.binary or config.name
 
-    async def provision(self) -> None:  # noqa: B027
+    async def provision(self) -> None:
         """Writes configuration and installs the plugin, before setup.sh. Raises RunError if it cannot."""
 
-    def prepare(self) -> None:  # noqa: B027
+    def prepare(self) -> None:
         """Writes what depends on the launch directory, once, just before the first launch."""
 
     def plugin_problem(self) -> str | None:
@@ -140,9 +140,9 @@ class Adapter(ABC):
         """None if the CLI cannot be rehearsed."""
         return None
 
-    @abstractmethod
     def headless(self, prompt: str, turn: int) -> Launch:
         """How to deliver `prompt`, exactly, as turn number `turn` (from 0) of one session."""
+        raise NotImplementedError(f"{type(self).__name__} must define headless or take_turn")
 
     def diagnose(self, result: Completed, trace: Trace) -> Failure | None:
         """The provider failure that ended a turn, going by the CLI's own records. Exit codes cannot be trusted."""
@@ -150,7 +150,9 @@ class Adapter(ABC):
 
     async def take_turn(self, prompt: str, turn: int, on_output: Sink) -> Completed:
         """Runs one headless turn. Cancelling it stops the CLI. Either way nothing that it started is left."""
-        launch = self.headless(prompt, turn)
+        return await self.run_to_end(self.headless(prompt, turn), on_output)
+
+    async def run_to_end(self, launch: Launch, on_output: Sink) -> Completed:
         stdout, stderr = Output(), Output()
 
         def both(kept: Sink) -> Sink:

@@ -1,0 +1,1 @@
+"""The agents that play a scenario's own solutions, with no model."""
