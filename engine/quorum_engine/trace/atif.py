@@ -21,7 +21,8 @@ def to_atif(
 ) -> Record | None:
     """None if nothing happened in the session: a trajectory needs a step."""
     charges = list(charges)
-    threads = _threads(trace, {charge.response_id: charge.usd for charge in charges})
+    events = trace.in_order()
+    threads = _threads(events, trace.usage, {charge.response_id: charge.usd for charge in charges})
     if not threads:
         return None
     opened = next((event for event in trace.events if type(event) is Opened and event.thread == MAIN), None)
@@ -30,7 +31,7 @@ def to_atif(
     if MAIN not in threads:
         threads[MAIN] = _Thread()
         threads[MAIN].begin("system", None, "")
-    _link(trace, threads)
+    _link(events, threads)
     root = threads.pop(MAIN)
     subagents = [
         {"schema_version": SCHEMA_VERSION, "trajectory_id": name, "agent": about, "steps": thread.steps}
@@ -130,10 +131,12 @@ class _Thread:
         return results
 
 
-def _threads(trace: Trace, costs: Mapping[str | None, float | None]) -> dict[str, _Thread]:
+def _threads(
+    events: list[SessionEvent], usage: Mapping[str, Usage], costs: Mapping[str | None, float | None]
+) -> dict[str, _Thread]:
     threads: dict[str, _Thread] = {}
-    for order, event in enumerate(trace.in_order()):
-        if type(event) in (Opened, Spawned) or (type(event) is Usage and trace.usage[event.response] is not event):
+    for order, event in enumerate(events):
+        if type(event) in (Opened, Spawned) or (type(event) is Usage and usage[event.response] is not event):
             continue
         thread = threads.get(event.thread) or threads.setdefault(event.thread, _Thread())
         if type(event) is Usage:
@@ -143,16 +146,16 @@ def _threads(trace: Trace, costs: Mapping[str | None, float | None]) -> dict[str
     return threads
 
 
-def _link(trace: Trace, threads: dict[str, _Thread]) -> None:
-    spawned = {event.thread: event.call_id for event in trace.events if type(event) is Spawned}
-    for child, call_id in spawned.items():
+def _link(events: list[SessionEvent], threads: dict[str, _Thread]) -> None:
+    spawned = {event.thread: (order, event.call_id) for order, event in enumerate(events) if type(event) is Spawned}
+    for child, (order, call_id) in spawned.items():
         parents = (thread for name, thread in threads.items() if name != child and call_id in thread.step_of_call)
         if child in threads and (parent := next(parents, None)):
             results = parent.results(call_id)
             result = next((result for result in results if result["source_call_id"] == call_id), None)
             if result is None:
                 results.append(result := {"source_call_id": call_id})
-            result.setdefault("subagent_trajectory_ref", []).append({"trajectory_id": child})
+            result.setdefault("subagent_trajectory_ref", []).append({"trajectory_id": child, "extra": {"order": order}})
 
 
 def _final_metrics(tokens: Tokens | None, charges: list[Charge], steps: int) -> Record:
