@@ -5,16 +5,19 @@ from typing import Literal
 from pydantic import Field
 
 from quorum_engine.contracts.base import Authored
+from quorum_engine.contracts.credential import Text, Variable
 
 SandboxChoice = Literal["auto", "none"]
 
 
 class SandboxSettings(Authored):
-    expose: tuple[str, ...] = Field(default=(), description="More paths that agents may read.")
-    expose_writable: tuple[str, ...] = Field(
+    expose: tuple[Text, ...] = Field(default=(), description="More paths that agents may read.")
+    expose_writable: tuple[Text, ...] = Field(
         default=(), description="Paths that agents may also write; runs share them."
     )
-    pass_env: tuple[str, ...] = Field(default=(), description="Variables of yours that agents and checks also get.")
+    pass_env: tuple[Variable, ...] = Field(
+        default=(), description="Variables of yours that agents and checks also get."
+    )
 
 
 class TimeLimits(Authored):
@@ -28,11 +31,15 @@ class TimeLimits(Authored):
 
 
 class GraderSettings(Authored):
-    model: str | None = None
-    credential: str | None = None
+    """The QA agent and the judge."""
+
+    model: Text | None = Field(default=None, description="Their model, unless --grader-model is given.")
+    credential: Text | None = Field(default=None, description="The entry of credentials.yaml that they use.")
 
 
 class Settings(Authored):
+    """A lab's settings."""
+
     sandbox: SandboxSettings = SandboxSettings()
     time_limits: TimeLimits = TimeLimits()
     grader: GraderSettings = GraderSettings()
