@@ -1,0 +1,1 @@
+"""A stand-in for a model provider, on all four wire APIs."""
