@@ -42,6 +42,8 @@ class Dialect(ABC):
 
     glob = "**/*.jsonl"
     """Which files of a log folder to read when no agent file says so."""
+    suffixes: tuple[str, ...] = ()
+    """File endings that identify a log of this CLI which is not JSON."""
 
     @classmethod
     def recognises(cls, record: Record) -> bool:
