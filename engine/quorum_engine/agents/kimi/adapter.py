@@ -1,0 +1,158 @@
+"""Launches Kimi Code.
+
+A key works on all four wire APIs. A login is `credentials/kimi-code.json` under $KIMI_OAUTH_HOME (`~/.kimi-code`), for
+the service at api.kimi.com unless the credential's `base_url` names another; it has never run against that service.
+Kimi takes every model to have 262,144 tokens of context, and has no settings for a credential's `compat`.
+
+Headless turns run in Kimi's `auto` mode, which refuses the question tool. The interactive UI can ask.
+"""
+
+import re
+from collections.abc import Mapping
+
+import orjson
+
+from quorum_engine.agents import providers
+from quorum_engine.agents.adapter import Access, Adapter, Console, Launch, Login
+from quorum_engine.agents.kimi.console import KimiConsole
+from quorum_engine.agents.kimi.dialect import KimiDialect
+from quorum_engine.agents.kimi.toolbox import KimiToolbox
+from quorum_engine.agents.skills import NO_PLUGIN, json_in, link_skills, linked_skills_problem
+from quorum_engine.contracts.agent import AgentConfig
+from quorum_engine.contracts.clock import iso
+from quorum_engine.contracts.credential import Api, Credential
+from quorum_engine.contracts.errors import ConfigError
+from quorum_engine.contracts.session import Failure
+from quorum_engine.gateway.toolbox import Toolbox
+from quorum_engine.sandbox.spawn import Completed
+from quorum_engine.store.files import pretty, write_atomic
+from quorum_engine.trace.trace import Trace
+
+_FOLDER = ".kimi-code"
+_LOGIN = "credentials/kimi-code.json"
+_REGISTER = f"{_FOLDER}/plugins/installed.json"
+_MANIFESTS = ("kimi.plugin.json", ".kimi-plugin/plugin.json")
+_SERVICE = "https://api.kimi.com/coding/v1"
+_OWN_HOSTS = ("api.kimi.com", "api.kimi.ai", "api.moonshot.ai", "api.moonshot.cn")
+_TYPES: dict[Api, str] = {
+    "openai-chat": "openai",
+    "openai-responses": "openai_responses",
+    "anthropic": "anthropic",
+    "gemini": "google-genai",
+}
+_UNATTENDED = {
+    "KIMI_DISABLE_TELEMETRY": "1",
+    "KIMI_CODE_NO_AUTO_UPDATE": "1",
+    "KIMI_CODE_TRUST_WORKSPACE": "1",
+    "KIMI_CODE_DANGEROUS_COMMAND_GUARD": "0",
+}
+_SIGNED_OUT = re.compile(r"^error: .*\b(auth\.login_required|provider\.auth_error)\b")
+_LOGIN_CONFIG = """\
+default_model = {alias}
+
+[providers."managed:kimi-code"]
+type = "kimi"
+base_url = {url}
+api_key = ""
+oauth = {{ storage = "file", key = "oauth/kimi-code" }}
+
+[models.{alias}]
+provider = "managed:kimi-code"
+model = {model}
+max_context_size = 262144
+capabilities = ["thinking", "image_in", "tool_use"]
+"""
+
+
+class KimiAdapter(Adapter):
+    dialect = KimiDialect
+
+    @classmethod
+    def access(cls, config: AgentConfig, credential: Credential, operator: Mapping[str, str]) -> Access:
+        if providers.is_login(credential):
+            source = providers.operator_folder(operator, "KIMI_OAUTH_HOME", _FOLDER) / _LOGIN
+            return Access(logins=(Login(source, f"{_FOLDER}/{_LOGIN}"),), sign_in="kimi login")
+        if credential.auth != "api-key":
+            raise ConfigError(f"{config.name} takes a key or a login, not {credential.auth}")
+        providers.require_api(config, credential, _TYPES)
+        if not credential.base_url and not credential.api_key_env:  # a key of Kimi's would go to another vendor
+            raise ConfigError(f"a key for {config.name} needs `base_url`, such as {_SERVICE}")
+        return super().access(config, credential, operator)
+
+    async def provision(self) -> None:
+        seat, folder = self.seat, self.seat.home / _FOLDER
+        (folder / "plugins").mkdir(parents=True, exist_ok=True)
+        if seat.arm.credential and seat.endpoint is None:
+            write_atomic(folder / "config.toml", _login_config(seat.arm.credential))
+        if seat.plugin and self._plugin_id:
+            entry = {"id": self._plugin_id, "root": str(seat.plugin.path), "source": "local-path", "enabled": True}
+            write_atomic(seat.home / _REGISTER, pretty({"version": 1, "plugins": [{**entry, "installedAt": iso(0)}]}))
+        if seat.plugin and not self._declares_skills:
+            link_skills(seat.plugin, folder / "skills")
+
+    def plugin_problem(self) -> str | None:
+        plugin = self.seat.plugin
+        if plugin is None:
+            return NO_PLUGIN
+        if self._manifest is None:
+            return linked_skills_problem(plugin, self.seat.home / _FOLDER / "skills")
+        if self._plugin_id is None:
+            return f"the plugin's {self._manifest} is not a JSON object with a name"
+        listed = json_in(self.seat.home, _REGISTER).get("plugins")
+        for entry in listed if isinstance(listed, list) else ():
+            if isinstance(entry, dict) and entry.get("root") == str(plugin.path) and entry.get("enabled"):
+                return None
+        return f"{_REGISTER} does not list the plugin as enabled"
+
+    def toolbox(self) -> Toolbox:
+        return KimiToolbox(self._plugin_id if self._declares_skills else None)
+
+    def headless(self, prompt: str, turn: int) -> Launch:
+        session = ("--continue",) if turn else ()
+        return Launch((*self.seat.program, *session, "--prompt", "--stdin"), self._variables(), prompt.encode())
+
+    def diagnose(self, result: Completed, trace: Trace) -> Failure | None:
+        return trace.last_failure or providers.refusal_to_start(result, trace, _SIGNED_OUT)
+
+    def console(self) -> Console:
+        return KimiConsole(self.seat, Launch((*self.seat.program, "--yolo"), self._variables()))
+
+    @property
+    def _manifest(self) -> str | None:
+        plugin = self.seat.plugin
+        return next((name for name in _MANIFESTS if plugin and (plugin.path / name).is_file()), None)
+
+    def _declared(self, key: str) -> object:
+        plugin, manifest = self.seat.plugin, self._manifest
+        return json_in(plugin.path, manifest).get(key) if plugin and manifest else None
+
+    @property
+    def _plugin_id(self) -> str | None:
+        name = self._declared("name")
+        return name.strip().lower() or None if isinstance(name, str) else None
+
+    @property
+    def _declares_skills(self) -> bool:
+        return bool(self._plugin_id and self._declared("skills"))
+
+    def _variables(self) -> dict[str, str]:
+        credential, endpoint = self.seat.arm.credential, self.seat.endpoint
+        if credential is None or endpoint is None:
+            return dict(_UNATTENDED)
+        is_own = endpoint.api == "openai-chat" and providers.real_host(credential) in _OWN_HOSTS
+        return {
+            **_UNATTENDED,
+            "KIMI_MODEL_NAME": credential.model,
+            "KIMI_MODEL_PROVIDER_TYPE": "kimi" if is_own else _TYPES[endpoint.api],
+            "KIMI_MODEL_BASE_URL": providers.base_url(endpoint),
+            "KIMI_MODEL_API_KEY": endpoint.key,
+        }
+
+
+def _login_config(credential: Credential) -> bytes:
+    values = {
+        "alias": f"kimi-code/{credential.model}",
+        "model": credential.model,
+        "url": credential.base_url or _SERVICE,
+    }
+    return _LOGIN_CONFIG.format_map({key: orjson.dumps(value).decode() for key, value in values.items()}).encode()
