@@ -59,6 +59,7 @@ class Spending(Shape):
     agent_usd: float | None = None
     qa_usd: float | None = None
     tokens: Tokens | None = None
+    qa_tokens: Tokens | None = None
     unpriced: bool = False
 
     @property

@@ -35,6 +35,12 @@ class Arm(Shape):
     plugin: Plugin | None = None
     args: tuple[str, ...] = ()
     cli_version: str | None = None
+    takes_turns: bool = False
+    """Its login can serve only one run at a time."""
+
+    @property
+    def is_paid(self) -> bool:
+        return self.mode == "live" and self.credential is not None
 
     @property
     def limiter_key(self) -> str:

@@ -114,6 +114,9 @@ class Verdict(Shape):
     changes: Changes | None = None
     turns: int | None = None
     """Model responses, subagents' included."""
+    agent_seconds: float | None = None
     limit_reached: Limit | None = None
+    trace_gap: str | None = None
+    """Why the trace may lack a call, if it may."""
     notes: tuple[str, ...] = ()
     regraded_at: str | None = None

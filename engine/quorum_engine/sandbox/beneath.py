@@ -29,6 +29,15 @@ def read_beneath(root: Path, relative: str | PurePath, limit: int = 16 << 20) ->
         return None
 
 
+def replace_beneath(root: Path, relative: str | PurePath, data: bytes) -> None:
+    """Puts a private file in place of whatever has that name."""
+    draft = f".{os.urandom(8).hex()}"
+    with _parent(root, relative) as (folder, name):
+        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=folder), "wb") as file:
+            file.write(data)
+        os.replace(draft, name, src_dir_fd=folder, dst_dir_fd=folder)
+
+
 def remove_beneath(root: Path, relative: str | PurePath) -> None:
     with suppress(OSError), _parent(root, relative) as (folder, name):
         os.unlink(name, dir_fd=folder)

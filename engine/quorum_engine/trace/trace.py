@@ -65,6 +65,17 @@ class Trace:
         return None
 
     @property
+    def seconds_lost(self) -> float:
+        """The time from each provider failure to the next thing that the model said or did."""
+        lost, since = 0.0, dict[str, float]()
+        for event in self.events:
+            if event.time is not None and isinstance(event, Failure):
+                since.setdefault(event.thread, event.time)
+            elif event.time is not None and isinstance(event, Said | Call):
+                lost += event.time - since.pop(event.thread, event.time)
+        return lost
+
+    @property
     def tokens(self) -> Tokens | None:
         return sum((usage.tokens for usage in self.usage.values()), Tokens()) if self.usage else None
 

@@ -1,0 +1,69 @@
+"""Who plays the user in a run, and who judges it."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Protocol
+
+from quorum_engine.agents.adapter import Adapter
+from quorum_engine.contracts.errors import RunError
+from quorum_engine.contracts.run import RunSpec
+from quorum_engine.contracts.session import Failure
+from quorum_engine.contracts.verdict import Judgement
+from quorum_engine.sandbox.spawn import Sink
+from quorum_engine.trace.capture import Capture
+
+
+class AgentClock:
+    """The time that counts against the agent's limit."""
+
+    def __init__(self) -> None:
+        self._banked = 0.0
+        self._since: float | None = None
+
+    @property
+    def seconds(self) -> float:
+        return self._banked + (0 if self._since is None else time.monotonic() - self._since)
+
+    def start(self) -> None:
+        self._banked, self._since = self.seconds, time.monotonic()
+
+    def stop(self) -> None:
+        self._banked, self._since = self.seconds, None
+
+    @contextmanager
+    def stopped(self) -> Iterator[None]:
+        """For time in which the agent waits for its user."""
+        self.stop()
+        try:
+            yield
+        finally:
+            self.start()
+
+
+class Provider(Protocol):
+    def trouble(self, logged: Failure | None) -> RunError | None:
+        """Why the agent's provider, and not the agent, ended a turn. `logged` is what the CLI itself recorded."""
+
+
+@dataclass(frozen=True)
+class Sitting:
+    """A provisioned agent, ready for its first message."""
+
+    spec: RunSpec
+    adapter: Adapter
+    capture: Capture
+    logged: bool
+    """Whether the agent writes a log that quorum can read."""
+    provider: Provider
+    clock: AgentClock
+    on_output: Sink
+
+
+class Driver(Protocol):
+    async def drive(self, sitting: Sitting) -> None:
+        """Holds the conversation. Raises RunError if it cannot; is cancelled at a limit or a stop."""
+
+    async def judge(self, sitting: Sitting) -> Judgement | None:
+        """Called once the evidence is written. None if this driver grades by checks alone."""

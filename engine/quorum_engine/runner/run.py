@@ -1,0 +1,216 @@
+"""One run: provision, setup, pre-checks, drive, capture, post-checks, judge, verdict."""
+
+import asyncio
+import logging
+import os
+import shutil
+import time
+from collections.abc import Coroutine
+from dataclasses import replace
+from pathlib import Path
+
+from quorum_engine.agents.adapter import Seat
+from quorum_engine.agents.registry import adapter_class, log_place
+from quorum_engine.analysis.scope import violations
+from quorum_engine.checks.phases import Bench
+from quorum_engine.contracts.errors import ConfigError, RunError
+from quorum_engine.contracts.run import Phase, RunSpec
+from quorum_engine.contracts.verdict import Problem, Verdict
+from quorum_engine.drivers.choose import driver_for
+from quorum_engine.drivers.driver import AgentClock, Sitting
+from quorum_engine.lab.durations import seconds
+from quorum_engine.runner import evidence
+from quorum_engine.runner.changes import Baseline
+from quorum_engine.runner.compose import Facts, compose
+from quorum_engine.runner.line import Line
+from quorum_engine.runner.link import RunLink
+from quorum_engine.runner.meter import Meter
+from quorum_engine.runner.record import verdict_of, write_phase, write_verdict
+from quorum_engine.runner.supervise import supervise
+from quorum_engine.runner.workshop import Workshop
+from quorum_engine.sandbox import layout
+from quorum_engine.sandbox.beneath import read_beneath
+from quorum_engine.store.files import write_atomic
+from quorum_engine.trace.capture import Capture
+from quorum_engine.trace.economics import economics, token_usage
+
+LAUNCH_CWD = ".quorum-launch-cwd"
+FULL_DISK_BYTES = 1 << 20
+_STOPPED = Problem(stage="stopped", cause="stopped", message="stopped by the operator")
+_log = logging.getLogger(__name__)
+
+
+async def execute(spec: RunSpec, workshop: Workshop, link: RunLink) -> Verdict:
+    """Whatever goes wrong in the run becomes its verdict. Raises OSError only if that cannot be written."""
+    started = time.time()
+    try:
+        run = _Run(spec, workshop, link)
+    except Exception as error:
+        verdict = verdict_of(spec, compose(Facts(problem=_problem(error))), started, workshop.sandbox.name)
+    else:
+        verdict = await run.play(started)
+    return await write_verdict(spec, verdict, workshop.scrubber)
+
+
+class _Run:
+    def __init__(self, spec: RunSpec, workshop: Workshop, link: RunLink) -> None:
+        self.spec, self.workshop, self.link = spec, workshop, link
+        write_atomic(spec.run_dir / layout.CREDENTIALS, workshop.credentials)
+        self.enclosure = enclosure = workshop.enclosure(spec)
+        self.adapter = adapter_class(spec.arm.agent.runtime_family)(Seat(spec, enclosure, None, enclosure.workdir))
+        dialect, place = log_place(
+            spec.arm.agent, enclosure.home, spec.run_dir / layout.RAW_SESSIONS, workshop.scrubber
+        )
+        self.capture = Capture(dialect, place, spec.run_dir / layout.SESSION)
+        self.meter = Meter(spec, link)
+        self.line = Line(spec, workshop, link, self.meter)
+        self.bench = Bench(spec, enclosure, self.adapter.plugin_problem)
+        self.output = evidence.OutputLog(spec, workshop.scrubber)
+        self.sitting = Sitting(spec, self.adapter, self.capture, bool(dialect), self.line, AgentClock(), self.output)
+        self.driver = driver_for(spec)
+        self.limit_seconds = spec.scenario.max_seconds or seconds(spec.arm.agent.max_time)
+        self.baseline: Baseline | None = None
+        self.evidence = evidence.Evidence()
+        self.facts = Facts(needs_judge=spec.driver != "script")
+
+    async def play(self, started: float) -> Verdict:
+        try:
+            await self._attempt(self._work(), stoppable=True)
+            await self._attempt(self._collect(), stoppable=False)
+            if self.baseline and not self.facts.problem:
+                await self._attempt(self._grade(), stoppable=True)
+        finally:
+            await self._attempt(self._tidy(), stoppable=False)
+        return self._verdict(started)
+
+    async def _attempt(self, step: Coroutine[None, None, None], *, stoppable: bool) -> None:
+        """Runs one step, and keeps the first thing that goes wrong."""
+        try:
+            if not stoppable:
+                return await step
+            task, stop = asyncio.create_task(step), asyncio.create_task(self.link.stop.wait())
+            try:
+                await asyncio.wait((task, stop), return_when=asyncio.FIRST_COMPLETED)
+            finally:
+                stop.cancel()
+                cut = task.cancel()
+                await asyncio.gather(task, return_exceptions=True)
+            problem = _STOPPED if cut else task.result()
+        except Exception as error:
+            problem = _problem(error)
+        self.facts = replace(self.facts, problem=self.facts.problem or problem)
+        return None
+
+    async def _work(self) -> None:
+        self._enter("setup")
+        await self.line.connect(self.adapter)
+        await self._provision()
+        await self.bench.setup()
+        self.enclosure.seal()
+        await self.bench.phase("pre")
+        if not all(record.passed for record in self.bench.records):
+            return
+        self.adapter.seat.cwd = self._launch_cwd()
+        self.adapter.prepare()
+        self.baseline = await asyncio.to_thread(Baseline, self.enclosure.workdir)
+        self._enter("agent")
+        limit = await supervise(self.driver, self.sitting, self.line, self.meter, self.limit_seconds)
+        self.facts = replace(self.facts, limit_reached=limit)
+
+    async def _provision(self) -> None:
+        limit = self.spec.conditions.lab.settings.time_limits.setup
+        try:
+            async with asyncio.timeout(limit):
+                await self.adapter.provision()
+        except TimeoutError:
+            raise RunError("setup", "setup-failed", f"provisioning took more than {limit:g} s") from None
+
+    def _launch_cwd(self) -> Path:
+        workdir = self.enclosure.workdir
+        text = (read_beneath(workdir, LAUNCH_CWD) or b"").decode("utf-8-sig", "replace").strip()
+        if not text:
+            return workdir
+        cwd = Path(os.path.normpath(workdir / text))
+        found = self.enclosure.locate(cwd)
+        if not (found and found.is_dir() and self.enclosure.shows(cwd)):
+            raise RunError(
+                "setup", "setup-failed", f"{LAUNCH_CWD} names {text}, which is no folder that the agent sees"
+            )
+        return cwd
+
+    async def _collect(self) -> None:
+        """Ends the agent's access and stores what it did and spent, however its work ended."""
+        trace, found, scrubber = self.capture.trace, self.evidence, self.workshop.scrubber
+        try:
+            await self.line.disconnect()
+            await self.capture.finish()
+            await self.meter.read(trace)
+        finally:
+            self.output.close()
+            found.usage = evidence.usage_of(trace, self.line, self.meter)
+            if self.line.holds_secrets:
+                await asyncio.to_thread(scrubber.tree, self.spec.run_dir)
+        if self.baseline:
+            calls_seen = self.line.tap.tool_calls_seen if self.line.tap else 0
+            found.trace_gap = evidence.trace_gap(self.capture, self.sitting.logged, calls_seen)
+            await evidence.write_evidence(self.spec, found, trace, self.meter, self.baseline, scrubber)
+
+    async def _grade(self) -> None:
+        trace, found = self.capture.trace, self.evidence
+        limit = self.facts.limit_reached or self.line.limit_reached
+        delay = self.line.delay(trace, self.limit_seconds) if limit == "time" else None
+        self.facts = replace(self.facts, limit_reached=limit, delay=Problem.of(delay) if delay else None)
+        if error := self.line.fatal or self.line.wrong_model(trace):
+            raise error
+        if self.adapter.needs_credential and self.sitting.logged and not trace.is_evidence:
+            raise delay or RunError("capture", "no-trace", str(found.trace_gap))
+        await evidence.attest(self.spec, found, self.line, self.meter)
+        self._enter("checks")
+        await self.bench.phase("post", trace, found.trace_gap)
+        self.facts = replace(self.facts, manifest_mismatch=self.bench.manifest_mismatch())
+        if self.facts.needs_judge:
+            self._enter("judge")
+            self.facts = replace(self.facts, judgement=await self.driver.judge(self.sitting))
+
+    async def _tidy(self) -> None:
+        await self.enclosure.close()
+        if self.baseline:
+            self.baseline.close()
+        if self.bench.output:
+            write_atomic(self.spec.run_dir / layout.CHECK_OUTPUT, self.workshop.scrubber.clean(self.bench.output))
+        if shutil.disk_usage(self.spec.run_dir).free < FULL_DISK_BYTES:
+            raise RunError("unknown", "internal", "the disk filled up during the run")
+
+    def _enter(self, phase: Phase) -> None:
+        write_phase(self.spec, phase)
+        self.link.entered(phase)
+
+    def _verdict(self, started: float) -> Verdict:
+        found, trace = self.evidence, self.capture.trace
+        strayed = violations(self.spec.scenario.scope, found.changes) if found.changes else []
+        facts = replace(self.facts, records=self.bench.records, trace_gap=found.trace_gap, violations=strayed)
+        qa = token_usage(self.meter.qa_charges, duration_ms=None, metered_by="gateway")
+        return verdict_of(
+            self.spec,
+            compose(facts),
+            started,
+            self.workshop.sandbox.name,
+            answered_by=self.line.answered_by(trace),
+            gauntlet=facts.judgement,
+            checks=tuple(facts.records),
+            economics=economics(found.usage, qa, qa_expected=facts.needs_judge, openrouter=found.openrouter),
+            changes=found.changes,
+            turns=len(trace.usage) or len(self.meter.agent_charges) or None,
+            agent_seconds=round(self.sitting.clock.seconds, 3) if self.baseline else None,
+            limit_reached=facts.limit_reached,
+            trace_gap=found.trace_gap,
+        )
+
+
+def _problem(error: Exception) -> Problem:
+    if isinstance(error, RunError):
+        return Problem.of(error)
+    if isinstance(error, ConfigError):
+        return Problem(stage="setup", cause="setup-failed", message=str(error))
+    _log.error("a run broke", exc_info=error)
+    return Problem(stage="unknown", cause="internal", message=f"{type(error).__name__}: {error}")
