@@ -1,0 +1,205 @@
+"""Finds the mistakes in a scenario's scripts and manifests without running them."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from quorum_engine.checks import baseline, manifest, script, syntax
+from quorum_engine.checks.arguments import Unexpanded
+from quorum_engine.checks.catalog import COMMANDS, VERBS, Check, Undecided, parse, suggestion
+from quorum_engine.checks.false_passes import always_passes, passes_when_idle
+from quorum_engine.checks.setup import RUN_HELPERS, SETUP_COMMANDS, is_bash
+from quorum_engine.checks.setup_helpers import BYTECODE, HELPERS, lab_helper
+from quorum_engine.checks.site import find_program
+from quorum_engine.checks.syntax import Command, Outline
+from quorum_engine.checks.verb import Misuse
+from quorum_engine.contracts.run import LabFiles
+from quorum_engine.contracts.scenario import Scenario
+from quorum_engine.sandbox import environ, spawn
+
+CHECKS, SETUP = "checks.sh", "setup.sh"
+# `set -n` makes bash parse the rest and run none of it. Each text gets a fork, but no new bash.
+_PARSE_ALL = r"""shopt -s extglob
+IFS= read -r -d '' all
+while IFS= read -r -d $'\1' text; do (eval "set -n"$'\n'"$text") 2>&1 </dev/null; printf '\1%s\1' "$?"; done <<<"$all"
+"""
+
+
+@dataclass(frozen=True)
+class Finding:
+    file: str
+    """Its name in the scenario's folder."""
+    line: int | None
+    message: str
+    fatal: bool = False
+    """A run would be wasted. Other findings only fail `quorum check`."""
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}: {self.message}" if self.line else f"{self.file}: {self.message}"
+
+
+def lint(scenario: Scenario, lab: LabFiles) -> list[Finding]:
+    findings = list(_checks(scenario))
+    if not any(finding.fatal for finding in findings):
+        findings += _manifest(scenario)
+    return [*findings, *_setup(scenario, lab), *_baseline(scenario)]
+
+
+def has_post_checks(scenario: Scenario) -> bool:
+    outline = script.outline(scenario.checks)
+    calls = _reachable(outline, "post")
+    return not outline.parsed or any(
+        script.may_check(call, outline) and call.words[0] not in outline.functions for call in calls
+    )
+
+
+async def syntax_errors(scenarios: Iterable[Scenario]) -> dict[str, Finding]:
+    """What `bash -n` says of each scenario's scripts, from one bash for all of them."""
+    scripts = [(scenario.name, file, text) for scenario in scenarios for file, text in _bash_texts(scenario)]
+    texts = list(dict.fromkeys(text for _, _, text in scripts))
+    if not texts:
+        return {}
+    sent = "".join(re.sub("[\0\1]", "?", text) + "\1" for text in texts).encode()
+    env = {"PATH": _search_path(), "LC_ALL": "C"}
+    result = await spawn.run(
+        ["bash", "--norc", "-c", _PARSE_ALL], cwd=Path("/"), env=env, timeout=120, stdin=sent, limit=64 << 20
+    )
+    fields = result.stdout.decode(errors="replace").split("\1")
+    said = {text: out for text, out, status in zip(texts, fields[::2], fields[1::2], strict=False) if status != "0"}
+    return {name: _syntax_error(file, said[text]) for name, file, text in reversed(scripts) if text in said}
+
+
+def _bash_texts(scenario: Scenario) -> Iterator[tuple[str, str]]:
+    if not script.only_checks(scenario.checks) or "$(" in scenario.checks or "${" in scenario.checks:
+        yield CHECKS, scenario.checks
+    if scenario.setup is not None and is_bash(scenario.setup):
+        yield SETUP, scenario.setup
+
+
+def _syntax_error(file: str, said: str) -> Finding:
+    if found := re.search(r"line (\d+): (?!warning)(.*)", said):
+        return Finding(file, max(int(found[1]) - _PARSE_ALL.count("\n"), 1), found[2], fatal=True)
+    return Finding(file, None, "bash cannot parse it", fatal=True)
+
+
+def _search_path() -> str:
+    return environ.search_path({"PATH": environ.get("PATH") or os.defpath})
+
+
+def _reachable(outline: Outline, phase: str) -> list[Command]:
+    names, reached = {phase}, set[str]()
+    while names - reached:
+        reached |= names
+        names = {call.words[0] for call in outline.calls if call.function in reached} & outline.functions
+    return [call for call in outline.calls if call.function in reached]
+
+
+def _checks(scenario: Scenario) -> Iterator[Finding]:
+    outline = script.outline(scenario.checks)
+    for phase in ("pre", "post"):
+        if phase not in outline.functions and outline.parsed and not outline.finds_own_programs:
+            yield Finding(CHECKS, None, f"there is no {phase}() function", fatal=phase == "post")
+    for line in outline.loose_lines if outline.parsed else ():
+        yield Finding(CHECKS, line, "a statement outside the functions runs before both phases")
+    for number, text in enumerate(scenario.checks.split("\n"), 1) if "QUORUM_WORKDIR" in scenario.checks else ():
+        if re.match(r"(?!\s*#).*\$\{?QUORUM_WORKDIR\b", text):
+            yield Finding(CHECKS, number, "checks run in the workdir: write a relative path, not $QUORUM_WORKDIR")
+    pre, post = set(_reachable(outline, "pre")), set(_reachable(outline, "post"))
+    post_checks: list[Check | None] = []
+    for call in outline.calls:
+        if call.words[0] in outline.functions:
+            continue
+        if call.words[0] not in COMMANDS:
+            yield from _direct_call(call, outline, scenario.checks)
+            continue
+        try:
+            check = parse(call.words)
+        except (Misuse, Undecided) as error:
+            check = None
+            if isinstance(error, Misuse):
+                yield Finding(CHECKS, call.line, str(error), fatal=outline.parsed)
+        else:
+            yield from _check(check, call, in_pre=call in pre, in_post=call in post)
+        post_checks += [check] if call in post else []
+    if scenario.driver == "script" and "post" in outline.functions:
+        if not has_post_checks(scenario):
+            yield Finding(CHECKS, None, "post() has no check, and under the script driver nothing else grades a run")
+        elif post_checks and all(check and passes_when_idle(check) for check in post_checks):
+            yield Finding(CHECKS, min(call.line for call in post), "post() has only checks that an idle agent passes")
+
+
+def _check(check: Check, call: Command, *, in_pre: bool, in_post: bool) -> Iterator[Finding]:
+    name, most = check.verb.name, check.verb.most_arguments
+    if check.verb.needs_trace and in_pre:
+        yield Finding(CHECKS, call.line, f"{name} needs the transcript, which pre() does not have", fatal=True)
+    if most is not None and len(check.args) > most:
+        yield Finding(CHECKS, call.line, f"{name} ignores {check.args[most]!r}: write {check.verb.usage}")
+    if call.in_background:
+        yield Finding(CHECKS, call.line, f"{name} runs in the background: remove the &")
+    if in_post and always_passes(check):
+        yield Finding(CHECKS, call.line, f"this {name} passes whatever the agent does")
+
+
+def _direct_call(call: Command, outline: Outline, text: str) -> Iterator[Finding]:
+    name = call.words[0]
+    if isinstance(name, Unexpanded) or "/" in name or name in syntax.BUILTINS or find_program(name, _search_path()):
+        return
+    if name in SETUP_COMMANDS:
+        yield Finding(CHECKS, call.line, f"{name} works only in setup.sh", fatal=True)
+        return
+    hint = suggestion(name)
+    guarded = re.search(rf"\b(?:command -v|type|which|hash) {re.escape(name)}", text)
+    if name in VERBS or (outline.parsed and (hint or not (guarded or outline.finds_own_programs))):
+        yield Finding(CHECKS, call.line, f"{name} is neither a verb nor a program{hint}", fatal=True)
+
+
+def _manifest(scenario: Scenario) -> Iterator[Finding]:
+    try:
+        expected = manifest.read_manifest(scenario.path)
+        if expected is not None and expected != manifest.extract(scenario.checks):
+            yield Finding(manifest.FILE, None, "it is stale: run quorum check --update-manifests", fatal=True)
+    except ValueError as error:
+        yield Finding(manifest.FILE, None, str(error), fatal=True)
+    except manifest.Unextractable as error:
+        yield Finding(CHECKS, error.line, str(error))
+
+
+def _setup(scenario: Scenario, lab: LabFiles) -> Iterator[Finding]:
+    text, path = scenario.setup or "", scenario.path / SETUP
+    if path.is_file() and not path.stat().st_mode & 0o100:
+        yield Finding(SETUP, None, "it is not executable: chmod +x it")
+    for call in script.outline(text).calls if RUN_HELPERS in text else ():
+        if call.words[0] == RUN_HELPERS:
+            for problem in _helper_problems(call.words[1:], scenario, lab):
+                yield Finding(SETUP, call.line, problem, fatal=True)
+
+
+def _helper_problems(args: tuple[str, ...], scenario: Scenario, lab: LabFiles) -> Iterator[str]:
+    if not is_bash(scenario.setup or ""):
+        yield f"{RUN_HELPERS} needs bash: begin the file with #!/usr/bin/env bash"
+    elif not any(isinstance(word, Unexpanded) for word in args[:1]) and (args[:1] != ("run",) or not args[1:]):
+        yield f"write {RUN_HELPERS} run NAME..."
+    for name in args[1:]:
+        if isinstance(name, Unexpanded) or lab_helper(lab, name):
+            continue
+        if name == "init_repo_from_fixtures" and not any((scenario.path / "fixtures").glob("*")):
+            yield f"{name} needs files in the scenario's fixtures/"
+        elif name not in HELPERS and not lab.settings.setup_helper_command:
+            remedy = "; add it to the lab's setup-helpers/, or set setup_helper_command in quorum.yaml"
+            yield f"there is no helper named {name}{suggestion(name, HELPERS) or remedy}"
+
+
+def _baseline(scenario: Scenario) -> Iterator[Finding]:
+    used = any("baseline-manifest" in call.words[:4] for call in script.outline(scenario.checks).calls)
+    if not used and not (scenario.path / baseline.FILE).exists():
+        return
+    try:
+        frozen = baseline.load_baseline(scenario.path)
+        for difference in baseline.differences(frozen, scenario.path / "fixtures", BYTECODE):
+            yield Finding(baseline.FILE, None, f"fixtures/{difference}")
+    except ValueError as error:
+        yield Finding(baseline.FILE, None, str(error), fatal=used)
+    except OSError as error:
+        yield Finding(baseline.FILE, None, f"fixtures/ cannot be read: {error.strerror}")

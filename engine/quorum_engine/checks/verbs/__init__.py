@@ -1,0 +1,1 @@
+"""The verbs of checks.sh, one module for each family."""
