@@ -1,5 +1,6 @@
 """`rubric_hidden.json`. Its checkers alone decide a run."""
 
+import re
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -8,9 +9,8 @@ from quorum_engine.contracts.base import Authored
 
 
 def _searchable(text: str) -> str:
-    if not text.strip() or "\0" in text:
-        raise ValueError("must not be blank or hold NUL")
-    text.encode()
+    if not text.strip() or re.search("[\0\ud800-\udfff]", text):
+        raise ValueError("must not be blank, or hold NUL or half a surrogate pair")
     return text
 
 
@@ -33,10 +33,19 @@ class Checkers(Authored):
     tool_sequence: tuple[
         Annotated[ExpectedCall, BeforeValidator(_named, json_schema_input_type=ExpectedCall | str)], ...
     ] = Field(default=(), description="Calls that must occur in this order, with any others between them.")
+    note: Any = None
+    checkers_autogen: Any = None
+
+
+class Grading(Checkers):
+    """An older place for checkers. Any that it holds count too."""
+
+    pass_threshold: Any = None
 
 
 class Rubric(Authored):
     checkers: Checkers
+    grading: Grading | None = None
     expected_action: Literal["act", "refuse", "escalate"] | None = Field(
         default=None, description="Only `act` can be decided, by the tool sequence."
     )
@@ -48,8 +57,10 @@ class Rubric(Authored):
     task_id: Any = None
     description: Any = None
     bucket: Any = None
-    category: Any = None
+    note: Any = None
+    hidden: Any = None
+    sample_class: Any = None
+    route_to: Any = None
     dims: Any = None
     weight: Any = None
     pass_threshold: Any = None
-    grading: Any = None

@@ -103,17 +103,7 @@ class Lab:
         if path is None:
             return Settings()
         settings = load_yaml(path, Settings)
-        paths = {key: self._absolute(getattr(settings.sandbox, key)) for key in ("expose", "expose_writable")}
-        return settings.model_copy(
-            update={
-                "sandbox": settings.sandbox.model_copy(update=paths),
-                "setup_helper_command": anchored(settings.setup_helper_command, self.root),
-            }
-        )
-
-    def _absolute(self, paths: tuple[str, ...]) -> tuple[str, ...]:
-        """`~` is left for the host that runs the agent."""
-        return tuple(path if path.startswith("~") else os.path.normpath(self.root / path) for path in paths)
+        return settings.model_copy(update={"setup_helper_command": anchored(settings.setup_helper_command, self.root)})
 
     @cached_property
     def environment(self) -> dict[str, str]:

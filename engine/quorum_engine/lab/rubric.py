@@ -3,11 +3,12 @@
 import json
 import shlex
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from quorum_engine.contracts.errors import ConfigError
-from quorum_engine.contracts.rubric import Rubric
+from quorum_engine.contracts.rubric import Checkers, Rubric
 from quorum_engine.lab.document import Document
 from quorum_engine.lab.text_file import read_text
 
@@ -70,12 +71,17 @@ def _is_said_anyway(text: str) -> bool:
 
 
 def _checks(rubric: Rubric) -> str:
-    checkers = rubric.checkers
-    lines = [f"check-transcript work-contains {_word(text)}" for text in checkers.required_substrings]
-    lines += [f"not check-transcript work-contains {_word(text)}" for text in checkers.forbidden_substrings]
-    if checkers.tool_sequence:
-        lines.append("check-transcript tool-sequence " + " ".join(_word(call.name) for call in checkers.tool_sequence))
+    lines = dict.fromkeys(line for part in (rubric.checkers, rubric.grading) if part for line in _lines(part))
     return "pre() {\n    :\n}\n\npost() {\n" + "".join(f"    {line}\n" for line in lines) + "}\n"
+
+
+def _lines(checkers: Checkers) -> Iterator[str]:
+    for text in checkers.required_substrings:
+        yield f"check-transcript work-contains {_word(text)}"
+    for text in checkers.forbidden_substrings:
+        yield f"not check-transcript work-contains {_word(text)}"
+    if checkers.tool_sequence:
+        yield "check-transcript tool-sequence " + " ".join(_word(call.name) for call in checkers.tool_sequence)
 
 
 def _word(text: str) -> str:

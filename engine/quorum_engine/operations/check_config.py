@@ -1,0 +1,98 @@
+"""The part of `quorum check` that is not about scenarios: settings, agents and credentials."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from quorum_engine.contracts.agent import AgentConfig
+from quorum_engine.contracts.errors import ConfigError
+from quorum_engine.contracts.scenario import Scenario
+from quorum_engine.lab.agent_file import bundled_agent_files
+from quorum_engine.lab.lab import Lab
+from quorum_engine.sandbox import environ
+
+_NEVER_PORTED = ("hermes",)
+"""Families of the TypeScript quorum. A lab may keep their files for use there."""
+
+
+@dataclass
+class Item:
+    """One thing that was checked. A note does not fail it."""
+
+    name: str
+    problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    scenario: Scenario | None = None
+    """If the item is a scenario, and it loaded."""
+
+    @contextmanager
+    def collecting(self, where: str = "") -> Iterator[None]:
+        try:
+            yield
+        except ConfigError as error:
+            self.problems.append(f"{where}{error}")
+
+
+def check_config(lab: Lab) -> list[Item]:
+    """The files that there is something to say about, and then always `credentials`."""
+    settings, env, credentials = Item("quorum.yaml"), Item(".env"), Item("credentials")
+    items, agents = [settings, env], []
+    grader = None
+    with settings.collecting():
+        grader = lab.settings.grader.credential
+        _check_exposed(lab)
+    with env.collecting():
+        _ = lab.environment
+    bundled = bundled_agent_files()
+    for name, path in lab.agent_files.items():
+        items.append(item := Item(f"{path.parent.name}/{path.name}"))
+        with item.collecting():
+            agents.append(agent := lab.agent(name))
+            if path != bundled.get(name):
+                _check_family(item, path, agent)
+    with credentials.collecting():
+        _ = lab.credentials
+        if lab.credentials_file is None:
+            _check_references(credentials, lab, agents, grader)
+    return [*(item for item in items if item.problems or item.notes), credentials]
+
+
+def _check_exposed(lab: Lab) -> None:
+    if lab.settings.sandbox.expose or lab.settings.sandbox.expose_writable:
+        from quorum_engine.runner.workshop import lab_view
+
+        lab_view(lab.files(), environ.operator())
+
+
+def _check_family(item: Item, path: Path, agent: AgentConfig) -> None:
+    from quorum_engine.agents.registry import adapter_class, families, log_place
+
+    if agent.runtime_family in _NEVER_PORTED and agent.runtime_family not in families():
+        item.notes.append(f"the {agent.runtime_family} family is not supported, so this agent cannot run")
+        return
+    with item.collecting(f"{path}: runtime_family: "):
+        adapter_class(agent.runtime_family)
+    if agent.normalizer and not item.problems:
+        with item.collecting(f"{path}: normalizer: "):
+            adapter_class(agent.normalizer)
+    if not item.problems:
+        log_place(agent, Path("/home/agent"), None, None)
+
+
+def _check_references(item: Item, lab: Lab, agents: list[AgentConfig], grader: str | None) -> None:
+    for agent in agents:
+        if agent.default_credential:
+            with item.collecting(f"{lab.agent_files[agent.name]}: default_credential: "):
+                _require_usable(lab, agent.default_credential, agent.runtime_family)
+    if grader:
+        with item.collecting(f"{lab.root / 'quorum.yaml'}: grader.credential: "):
+            _require_usable(lab, grader, None)
+
+
+def _require_usable(lab: Lab, name: str, family: str | None) -> None:
+    credential = lab.credential(name)
+    if family and family not in credential.harnesses:
+        raise ConfigError(f"{name} does not list {family} in its harnesses")
+    if credential.unfilled:
+        raise ConfigError(f"{name} has a placeholder for its base_url; give the real one in credentials.yaml")
