@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 import aiohttp
 import orjson
 from aiohttp import web
+from yarl import URL
 
-from quorum_engine.contracts.credential import Credential
+from quorum_engine.contracts.credential import Credential, Labels
 from quorum_engine.contracts.run import Caps
 from quorum_engine.gateway.gateway import Gateway
 from quorum_engine.gateway.loopback import Loopback
@@ -25,6 +26,15 @@ MODELS = {
 }
 APIS = tuple(MODELS)
 REAL_KEY = "sk-dummy/real-key-0123456789"
+LABELS = Labels(
+    model="z-ai/glm-5.2",
+    provider="deep-infra",
+    quantization="fp8",
+    preset_id="11111111-1111-4111-8111-111111111111",
+    preset_version_id="22222222-2222-4222-8222-222222222222",
+    is_byok=False,
+    catalog_as_of="2026-07-01",
+)
 
 
 @dataclass
@@ -155,7 +165,7 @@ class Rig:
 
     async def send(self, tap, method, path, *, headers=None, **options):
         """The path goes out exactly as written."""
-        url = aiohttp.client.URL(tap.url + path, encoded=True)
+        url = URL(tap.url + path, encoded=True)
         headers = key_header(tap.route.credential.api, tap.token) | (headers or {})
         async with self.client.request(method, url, headers=headers, allow_redirects=False, **options) as response:
             return Reply(response.status, response.headers, await response.read())

@@ -55,7 +55,7 @@ def target(credential: Credential, wire: type[Wire], path: str) -> URL:
     prefix = base.path.rstrip("/")
     if not wire.base_path:
         prefix = re.sub(r"/v1(beta|alpha)?$", "", prefix)
-    return base.with_path(prefix + path.removeprefix(wire.base_path), keep_query=True)
+    return base.with_path(prefix + path.removeprefix(wire.base_path))
 
 
 class Relay:
