@@ -1,0 +1,1 @@
+"""Serf, also named Evener."""
