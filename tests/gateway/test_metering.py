@@ -78,6 +78,14 @@ async def test_tariffs_searches_and_compactions_are_paid_for(rig):
     assert await cost(iterations=parts) == pytest.approx(2 * plain)
 
 
+async def test_an_advisor_is_charged_at_its_own_price(rig):
+    advice = {"type": "advisor_message", "model": "claude-opus-5", "input_tokens": 7}
+    tap = await rig.mocked("anthropic", answering(message(input_tokens=5, iterations=[advice])))
+    await rig.ask(tap, stream=False)
+    assert [(c.model, c.tokens.total) for c in tap.charges] == [("claude-opus-4-8", 5), ("claude-opus-5", 7)]
+    assert tap.wrong_model() is None
+
+
 async def test_compressed_requests_and_responses_are_metered(rig):
     packed = gzip.compress(frame(START) + frame({"type": "message_stop"}))
     headers = {"Content-Encoding": "gzip", "Content-Type": "text/event-stream"}

@@ -10,30 +10,9 @@ from tests.support.gateway import APIS
 
 KEYS = st.sampled_from(
     [
-        "type",
-        "message",
-        "usage",
-        "choices",
-        "delta",
-        "response",
-        "output",
-        "item",
-        "error",
-        "candidates",
-        "content",
-        "parts",
-        "usageMetadata",
-        "model",
-        "id",
-        "input_tokens",
-        "prompt_tokens",
-        "promptTokenCount",
-        "tool_calls",
-        "tools",
-        "input",
-        "iterations",
-        "code",
-        "details",
+        *("type", "message", "usage", "choices", "delta", "response", "output", "item"),
+        *("error", "candidates", "content", "parts", "usageMetadata", "model", "id", "input_tokens"),
+        *("prompt_tokens", "promptTokenCount", "tool_calls", "tools", "input", "iterations", "code", "details"),
     ]
 )
 WORDS = st.sampled_from(["message_start", "message_delta", "message", "error", "response.completed", "compaction"])

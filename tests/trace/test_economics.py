@@ -16,7 +16,8 @@ def test_totals_by_model_with_the_costliest_first():
     assert (used.total_input, used.total_cache_create, used.total_cache_read, used.total_output) == (114, 20, 3000, 4)
     assert (used.total_tokens, used.est_cost_usd, used.model, used.pricing_as_of) == (3138, 0.5, "large", "2027-01-15")
     side = economics(used, None, qa_expected=False).coding_agent
-    assert [(m.model, m.tokens.total, m.est_cost_usd) for m in side.models] == [
+    models = [(m.model, m.tokens.total, m.est_cost_usd) for m in side.models]
+    assert models == [
         ("large", 14, 0.4),
         ("small", 3124, 0.1),
     ]

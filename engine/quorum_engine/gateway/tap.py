@@ -185,7 +185,9 @@ class Tap:
                 terms=reading.terms,
                 web_searches=reading.web_searches,
             )
-            self._book(charge, f"{model} has no known price")
+            self._book(charge)
+            for other, tokens in reading.consulted:
+                self._book(price(other, tokens, credential=self.route.credential, time=exchange.time))
             if not reading.finished:
                 self._gaps[CUT_SHORT] += 1
             return
@@ -199,12 +201,12 @@ class Tap:
         if self._abandoned > MAX_ABANDONED:
             self._book(unknown, f"{self._abandoned} responses were dropped before their usage came")
 
-    def _book(self, charge: Charge, why_unpriced: str) -> None:
+    def _book(self, charge: Charge, why_unpriced: str | None = None) -> None:
         self.charges.append(charge)
         self._fresh_tokens += charge.tokens.fresh
         self._usd += charge.usd or 0
         if charge.usd is None:
-            self._unpriced = why_unpriced
+            self._unpriced = why_unpriced or f"{charge.model} has no known price"
         self._purse.charge(self._spender, charge)
 
     def _note_model(self, exchange: Exchange) -> None:

@@ -3,7 +3,7 @@
 import re
 
 from quorum_engine.contracts.tokens import Tokens
-from quorum_engine.gateway.documents import Json, count, objects, text
+from quorum_engine.gateway.documents import Json, count, dig, objects, text
 from quorum_engine.gateway.wires.wire import MODEL_LIST, Wire
 
 _ERROR_TYPES = {
@@ -54,16 +54,20 @@ class AnthropicWire(Wire):
     def _read_message(self, message: object) -> None:
         self._identify(message)
         self.tool_calls += sum(block.get("type") == "tool_use" for block in objects(message, "content"))
-        self._read_usage(message.get("usage") if isinstance(message, dict) else None)
+        self._read_usage(dig(message, "usage"))
 
     def _read_usage(self, usage: object) -> None:
         """Each count is a running total, and a later event may leave some out."""
         if isinstance(usage, dict):
             self._usage |= {key: value for key, value in usage.items() if value is not None}
-        compactions = [part for part in objects(self._usage, "iterations") if part.get("type") == "compaction"]
+        parts = objects(self._usage, "iterations")
+        self.consulted = [
+            (text(part, "model"), _tokens(part)) for part in parts if part.get("type") == "advisor_message"
+        ]
+        compactions = [part for part in parts if part.get("type") == "compaction"]
         self.tokens = sum(map(_tokens, compactions), _tokens(self._usage))
         self.web_searches = count(self._usage, "server_tool_use", "web_search_requests")
-        self._note_terms(self._usage, "speed", "inference_geo")
+        self._note_terms(self._usage, "speed")
 
 
 def _tokens(usage: Json) -> Tokens:

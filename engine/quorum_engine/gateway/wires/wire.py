@@ -40,6 +40,8 @@ class Wire(ABC):
         self.model = ""
         self.response_id = ""
         self.tokens: Tokens | None = None
+        self.consulted: list[tuple[str, Tokens]] = []
+        """Other models that the provider ran for this response, and bills apart."""
         self.terms: dict[str, str] = {}
         self.web_searches = 0
         self.tool_calls = 0
