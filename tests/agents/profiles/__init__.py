@@ -27,6 +27,8 @@ class Profile:
     """Names in the trace of calls that belong to no step, such as one that waits for a subagent."""
     trims_prompts: bool = False
     """Whether the CLI itself strips white space from both ends of a message."""
+    longest_prompt: int = 200_000
+    """In bytes. Less for a CLI that takes a prompt only as an argument."""
 
 
 def profiles():
