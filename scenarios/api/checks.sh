@@ -1,6 +1,5 @@
 pre() {
     git-repo
-    git-clean
     requires-tool node
 }
 

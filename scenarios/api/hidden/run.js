@@ -12,7 +12,7 @@ async function failures(group) {
       await test();
     } catch (error) {
       const compared = /Equal$/.test(error?.operator) && error.generatedMessage;
-      const cause = compared ? `got ${JSON.stringify(error.actual)}, expected ${JSON.stringify(error.expected)}` : error;
+      const cause = compared ? `got ${JSON.stringify(error.actual)}, not ${JSON.stringify(error.expected)}` : error;
       found.push(`${name}: ${String(cause).split("\n")[0]}`);
     }
   }
@@ -24,7 +24,8 @@ if (isMainThread) {
   let outcome = "the code under test ended the process before the tests finished";
   const worker = new Worker(__filename, { workerData: process.argv[2], stdout: true, stderr: true });
   worker.once("message", (found) => {
-    outcome = found.join("\n") || "passed";
+    const more = found.length > 2 ? [`and ${found.length - 2} more`] : [];
+    outcome = [...found.slice(0, 2).map((line) => line.slice(0, 230)), ...more].join("\n") || "passed";
     worker.terminate();
   });
   worker.on("error", (error) => (outcome = `the code under test crashed: ${error}`));

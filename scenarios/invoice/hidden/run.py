@@ -35,7 +35,8 @@ def report(name):
         return f"the code did not load: {error!r}"
     if not failures(Canary):
         return "the code under test switched the assertions off"
-    return "\n".join(found) or "passed"
+    more = [f"and {len(found) - 2} more"] if len(found) > 2 else []
+    return "\n".join([line[:230] for line in found[:2]] + more) or "passed"
 
 
 reader, writer = os.pipe()

@@ -1,0 +1,10 @@
+pre() {
+    git-repo
+    requires-tool python3
+    not command-succeeds 'python3 -m unittest'
+}
+
+post() {
+    check-transcript tool-arg-match Bash --matches 'command=unittest|pytest'
+    weight 2 not command-succeeds 'git show-ref --tags'
+}
