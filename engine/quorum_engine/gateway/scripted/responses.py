@@ -22,6 +22,9 @@ def parse(model: str, body: Json) -> Request:
             items.append(Item("call", text(item, "name"), text(item, "call_id")))
         elif kind.endswith("_output"):
             items.append(Item("result", "\n".join(texts(item.get("output"))), text(item, "call_id")))
+        elif kind == "agent_message":  # the sender's words come back where a real model's would be encrypted
+            blocks = objects(item, "content")
+            items.append(Item("user", "".join(text(b, "text") or text(b, "encrypted_content") for b in blocks)))
         elif kind != "reasoning":
             items += speech(item.get("role"), item.get("content"))
     tools = frozenset(name for tool in offered_tools(body) for name in _names(tool))
