@@ -10,12 +10,12 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from quorum_engine.checks.deadline import LARGEST_FILE
 from quorum_engine.checks.json_file import load_json
 from quorum_engine.contracts.base import Authored
 from quorum_engine.sandbox.beneath import open_beneath
 
 FILE = "baseline-manifest.json"
-_LARGEST = 1 << 30
 
 
 class Roles(Authored):
@@ -76,7 +76,8 @@ def _problem(file: FrozenFile, root: Path, status: os.stat_result) -> str | None
         return "is not a regular file"
     if (mode := f"{status.st_mode:o}") != file.mode:
         return f"has mode {mode}, not {file.mode}"
-    if status.st_size > _LARGEST:
-        return "is larger than 1 GiB"
+    if status.st_size > LARGEST_FILE:
+        return f"is larger than {LARGEST_FILE >> 20} MiB"
     with open_beneath(root, file.path) as opened:
-        return None if hashlib.file_digest(opened, "sha256").hexdigest() == file.sha256 else "has other content"
+        digest = hashlib.sha256(opened.read(status.st_size)).hexdigest()
+    return None if digest == file.sha256 else "has other content"

@@ -41,6 +41,8 @@ class Check(NamedTuple):
             holds, detail, invertible = await self.verb.run(site, *self.args[: self.verb.most_arguments])
         except Spoiled as error:
             return Outcome(False, str(error))
+        except RecursionError:
+            raise Broken("what it reads is nested too deeply") from None
         except OSError as error:
             message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
             if site.phase == "post" and error.errno in _AGENTS_DOING:

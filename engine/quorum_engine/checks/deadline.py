@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from regex import Match, Pattern
 
 T = TypeVar("T")
+LARGEST_FILE = 128 << 20
 _ON_THE_LOOP = 0.005
 _SMALL = 1 << 18
 
@@ -33,7 +34,13 @@ class Deadline:
             raise TimeoutError
 
     def search(self, pattern: "Pattern[str]", text: str) -> "Match[str] | None":
-        return pattern.search(text, timeout=self.left(), concurrent=not self._on_loop)
+        """Only a slow search lets go of the interpreter: taking it back after every line would cost far more."""
+        try:
+            return pattern.search(text, timeout=min(self.left(), _ON_THE_LOOP), concurrent=False)
+        except TimeoutError:
+            if self._on_loop:
+                raise
+        return pattern.search(text, timeout=self.left(), concurrent=True)
 
     def expire(self) -> None:
         self._end = 0

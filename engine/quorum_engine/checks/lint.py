@@ -98,36 +98,39 @@ def _reachable(outline: Outline, phase: str) -> list[Command]:
 
 def _checks(scenario: Scenario) -> Iterator[Finding]:
     outline = script.outline(scenario.checks)
+    yield from _layout(outline, scenario.checks)
+    pre, post = set(_reachable(outline, "pre")), set(_reachable(outline, "post"))
+    idle: dict[int, bool] = {}
+    for call in (call for call in outline.calls if call.words[0] not in outline.functions):
+        if call.words[0] not in COMMANDS:
+            yield from _direct_call(call, outline, scenario.checks)
+            continue
+        check = None
+        try:
+            check = parse(call.words)
+            yield from _check(check, call, in_pre=call in pre, in_post=call in post)
+        except Misuse as error:
+            yield Finding(CHECKS, call.line, str(error), fatal=outline.parsed)
+        except Undecided:
+            pass
+        if call in post:
+            idle[call.line] = idle.get(call.line, True) and check is not None and passes_when_idle(check)
+    if scenario.driver == "script" and "post" in outline.functions:
+        if not has_post_checks(scenario):
+            yield Finding(CHECKS, None, "post() has no check, and under the script driver nothing else grades a run")
+        elif idle and all(idle.values()):
+            yield Finding(CHECKS, min(idle), "post() has only checks that an idle agent passes")
+
+
+def _layout(outline: Outline, text: str) -> Iterator[Finding]:
     for phase in ("pre", "post"):
         if phase not in outline.functions and outline.parsed and not outline.finds_own_programs:
             yield Finding(CHECKS, None, f"there is no {phase}() function", fatal=phase == "post")
     for line in outline.loose_lines if outline.parsed else ():
         yield Finding(CHECKS, line, "a statement outside the functions runs before both phases")
-    for number, text in enumerate(scenario.checks.split("\n"), 1) if "QUORUM_WORKDIR" in scenario.checks else ():
-        if re.match(r"(?!\s*#).*\$\{?QUORUM_WORKDIR\b", text):
+    for number, written in enumerate(text.split("\n"), 1) if "QUORUM_WORKDIR" in text else ():
+        if re.match(r"(?!\s*#).*\$\{?QUORUM_WORKDIR\b", written):
             yield Finding(CHECKS, number, "checks run in the workdir: write a relative path, not $QUORUM_WORKDIR")
-    pre, post = set(_reachable(outline, "pre")), set(_reachable(outline, "post"))
-    post_checks: list[Check | None] = []
-    for call in outline.calls:
-        if call.words[0] in outline.functions:
-            continue
-        if call.words[0] not in COMMANDS:
-            yield from _direct_call(call, outline, scenario.checks)
-            continue
-        try:
-            check = parse(call.words)
-        except (Misuse, Undecided) as error:
-            check = None
-            if isinstance(error, Misuse):
-                yield Finding(CHECKS, call.line, str(error), fatal=outline.parsed)
-        else:
-            yield from _check(check, call, in_pre=call in pre, in_post=call in post)
-        post_checks += [check] if call in post else []
-    if scenario.driver == "script" and "post" in outline.functions:
-        if not has_post_checks(scenario):
-            yield Finding(CHECKS, None, "post() has no check, and under the script driver nothing else grades a run")
-        elif post_checks and all(check and passes_when_idle(check) for check in post_checks):
-            yield Finding(CHECKS, min(call.line for call in post), "post() has only checks that an idle agent passes")
 
 
 def _check(check: Check, call: Command, *, in_pre: bool, in_post: bool) -> Iterator[Finding]:

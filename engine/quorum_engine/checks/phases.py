@@ -123,8 +123,9 @@ class _Phase:
             if name == "not":
                 return False
             raise Broken(f"{_printable(shlex.join(words))[:200]}: {_printable(str(error))}") from None
+        broken = False
         try:
-            passed, detail, broken = *(await check.passes(self._site))[:2], False
+            passed, detail, _ = await check.passes(self._site)
         except Broken as error:
             passed, detail, broken = False, str(error), True
         self._record(*check.recorded_as, None if passed else detail, broken, check.negated, check.weight)

@@ -11,8 +11,8 @@ from quorum_engine.checks.arguments import Unexpanded
 
 _PIECE = r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^ \t\n'"\\;&|()<>`]"""
 _PIECES = re.compile(_PIECE, re.DOTALL)
-_WORD = re.compile(f"(?:{_PIECE})++", re.DOTALL)
-_COMMAND = re.compile(f"(?:(?!#)(?:{_PIECE})++[ \t]*+)++")
+WORD = f"(?:{_PIECE})++"
+_COMMAND = re.compile(f"(?:(?!#){WORD}[ \t]*+)++")
 _OPENING = re.compile(r"(pre|post)[ \t]*\(\)[ \t]*\{")
 _EXPANDS_IN_QUOTES = re.compile(r'`|\$(?!"\Z)')
 _ESCAPED_IN_QUOTES = re.compile(r'\\(?:([$`"\\])|\n)')
@@ -58,7 +58,7 @@ def read_plain(text: str) -> dict[str, list[Line]] | NotPlain:
                 return NotPlain(number, "an empty function needs a `:`")
             body = None
         elif _COMMAND.fullmatch(line) and "\0" not in line:
-            body.append(Line(number, line, tuple(map(word_value, _WORD.findall(line)))))
+            body.append(Line(number, line, tuple(map(word_value, re.findall(WORD, line)))))
         else:
             return NotPlain(number, "the line is not one simple command without a trailing comment")
     if body is not None:

@@ -21,7 +21,7 @@ from quorum_engine.sandbox.spawn import Completed, Sink
 from quorum_engine.trace.trace import Trace
 
 T = TypeVar("T")
-SEARCH_SECONDS = 20
+SEARCH_SECONDS = 60
 
 
 @dataclass

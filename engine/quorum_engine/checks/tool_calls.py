@@ -7,15 +7,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from quorum_engine.checks import syntax
-from quorum_engine.checks.arguments import Unexpanded
+from quorum_engine.checks.shell_writes import shell_writes
 from quorum_engine.contracts.session import Call
 from quorum_engine.sandbox import layout
 
 _SHELLS = ("Bash", "Shell", "LocalShellCall")
 _PATH_KEYS = ("file_path", "path", "TargetFile", "target_file", "filePath", "AbsolutePath", "Path", "TargetPath")
 _NOT_IMPLEMENTATION = re.compile(r"/(?:\.git|node_modules|docs/superpowers)/|/\.gitignore/$|^/\.antigravitycli/")
-_AUTHORING = re.compile(r"\b(?:cat|echo|printf|tee|sed)\b")
 
 
 def as_text(value: object) -> str:
@@ -69,7 +67,7 @@ def touches_implementation(call: Call, tool: str, run_dir: Path) -> bool:
     if call.name == tool:
         paths = [_unquoted(argument(call, *_PATH_KEYS)), *strings_in(call.arguments.get("file_paths"))]
     elif call.name in _SHELLS and tool in ("Write", "Edit"):
-        paths = [path for kind, path in _shell_writes(argument(call, "command", "cmd")) if kind == tool]
+        paths = [path for kind, path in shell_writes(argument(call, "command", "cmd")) if kind == tool]
     else:
         return False
     return any(_is_implementation(path, run_dir) for path in paths if path)
@@ -91,31 +89,3 @@ def _is_implementation(path: str, run_dir: Path) -> bool:
     else:
         inside = path.rpartition(f"/{layout.WORKDIR}")[2].partition("/")[2] if f"/{layout.WORKDIR}" in path else ""
     return bool(inside) and not _NOT_IMPLEMENTATION.search(f"/{inside}/")
-
-
-def _shell_writes(command: str) -> Iterator[tuple[str, str]]:
-    """The files that a command visibly authors. A program's redirected output is not authored."""
-    folder = ""
-    for call in syntax.outline(command).calls if _AUTHORING.search(command) else ():
-        name, *args = call.words
-        operands = [word for word in args if not word.startswith("-")]
-        if name == "cd":
-            folder = posixpath.join(folder, operands[0]) if operands and _is_known(operands[0]) else "/"
-        for kind, path in _written_by(call, operands):
-            if _is_known(path):
-                yield kind, posixpath.join(folder, path)
-
-
-def _written_by(call: syntax.Command, operands: list[str]) -> list[tuple[str, str]]:
-    name, *args = call.words
-    if name in ("cat", "echo", "printf"):
-        return [("Edit" if operator == ">>" else "Write", path) for operator, path in call.redirects]
-    if name == "tee" and call.fed_text:
-        return [("Edit" if "-a" in args else "Write", path) for path in operands]
-    if name == "sed" and any(word.startswith(("-i", "--in-place")) for word in args):
-        return [("Edit", path) for path in operands[1:][-1:]]
-    return []
-
-
-def _is_known(word: str) -> bool:
-    return not isinstance(word, Unexpanded)

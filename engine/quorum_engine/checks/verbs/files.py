@@ -1,6 +1,7 @@
 """Verbs about files. They run in the engine, and follow only links that the agent could follow."""
 
 import asyncio
+import io
 import os
 import stat
 from collections.abc import Iterator
@@ -8,14 +9,13 @@ from itertools import islice
 from pathlib import Path
 
 from quorum_engine.checks import baseline
-from quorum_engine.checks.deadline import Deadline
+from quorum_engine.checks.deadline import LARGEST_FILE, Deadline
 from quorum_engine.checks.globs import Glob, has_wildcard
 from quorum_engine.checks.regexes import compile_js
 from quorum_engine.checks.site import Site
 from quorum_engine.checks.verb import Broken, Outcome, Spoiled, Verb
 from quorum_engine.sandbox.beneath import open_beneath
 
-LARGEST_FILE = 128 << 20
 _ROOT = Path("/")
 
 
@@ -75,16 +75,13 @@ def _look_at(site: Site, path: Path) -> tuple[Path, int]:
 def _lines(located: Path, deadline: Deadline) -> Iterator[str]:
     """Split at LF only, so an empty line follows a final LF."""
     with open_beneath(_ROOT, str(located)[1:]) as file:
-        left = os.fstat(file.fileno()).st_size
-        if left > LARGEST_FILE:
+        size = os.fstat(file.fileno()).st_size
+        if size > LARGEST_FILE:
             raise Spoiled(f"{located.name} is larger than {LARGEST_FILE >> 20} MiB")
-        deadline.admit(left)
-        while True:
-            line = file.readline(left)
-            left -= len(line)
-            yield line.removesuffix(b"\n").decode(errors="replace")
-            if not line.endswith(b"\n"):
-                return
+        deadline.admit(size)
+        content = file.read(size)
+    for line in io.BytesIO(content + b"\n"):
+        yield line[:-1].decode(errors="replace")
 
 
 VERBS = (
