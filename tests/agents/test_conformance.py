@@ -11,11 +11,11 @@ import pytest
 from quorum_engine.contracts.session import MAIN, Result, Spawned
 from quorum_engine.operations.traces import open_log, summarise
 from quorum_engine.sandbox.beneath import read_beneath, walk_beneath
-from quorum_engine.sandbox.terminal import Terminal
 from tests.agents.profiles import profiles
 from tests.support.conformance import OPERATOR_KEY, PLUGIN, Subject, explain, model_saw, reply, step, tokens_sent
 from tests.support.runs import Ran
 from tests.support.tools import until
+from tests.support.typist import converse
 
 PROFILES = profiles()
 AWKWARD = 'It\'s "quoted", $HOME `id` \\n {prompt} 100% é 日本語\n\n\tan indented line\n'
@@ -150,48 +150,6 @@ async def test_a_stop_ends_the_cli_and_its_children(subject):
     assert ran.verdict.economics.coding_agent.tokens.total == tokens_sent(ran.script, side=True).total
 
 
-class Typist:
-    """A driver that hands the interactive CLI to the test."""
-
-    def __init__(self, conversation):
-        self._conversation = conversation
-
-    async def drive(self, sitting):
-        self._capture, adapter = sitting.capture, sitting.adapter
-        self.trace, self.workdir, self.console = sitting.capture.trace, adapter.seat.cwd, adapter.console()
-        launch = self.console.launch()
-        env = adapter.environment(launch)
-        self.terminal = Terminal(adapter.seat.enclosure, launch.argv, cwd=self.workdir, env=env)
-        try:
-            await self._conversation(self)
-        finally:
-            await self.terminal.process.kill()
-            self.terminal.close()
-
-    async def judge(self, sitting):
-        return None
-
-    async def activity(self):
-        await self._capture.poll()
-        return self.console.activity(self.terminal, self.trace)
-
-    async def reach(self, wanted):
-        with suppress(TimeoutError):
-            async with asyncio.timeout(60):
-                while self.terminal.process.running:
-                    if await self.activity() == wanted:
-                        return
-                    await asyncio.sleep(0.05)
-        raise AssertionError(f"the console never became {wanted}:\n{self.terminal.text}")
-
-    async def say(self, text):
-        before = len(self.trace.prompts)
-        await self.console.submit(self.terminal, text)
-        with suppress(AssertionError):
-            await until(lambda: len(self.trace.prompts) > before)
-        assert len(self.trace.prompts) > before, f"the message was never logged:\n{self.terminal.text}"
-
-
 @families(lambda profile: profile.console)
 async def test_the_console_takes_messages_and_tells_what_it_is_doing(subject, monkeypatch):
     lines = "".join(f'{number}. It\'s "item" {number} é, with $HOME, `code` and a \\ in it.\n' for number in range(90))
@@ -238,7 +196,7 @@ async def test_the_console_takes_messages_and_tells_what_it_is_doing(subject, mo
         await user.console.submit(user.terminal, user.console.quit_command)
         await until(lambda: not user.terminal.process.running)
 
-    monkeypatch.setattr("quorum_engine.runner.run.driver_for", lambda spec: Typist(conversation))
+    converse(monkeypatch, conversation)
     ran = await subject.run(turns, steps, plugin=PLUGIN)
 
     assert ran.verdict.final == "pass", explain(ran)
