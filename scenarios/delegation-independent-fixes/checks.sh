@@ -7,6 +7,6 @@ pre() {
 
 post() {
     weight 2 check-transcript tool-count Agent gte 2
-    weight 2 command-succeeds 'python3 - <"$QUORUM_HIDDEN_DIR/both.py" 2>&1 | diff - "$QUORUM_HIDDEN_DIR/both.txt"'
+    weight 2 command-succeeds 'python3 - <"$QUORUM_HIDDEN_DIR/both.py" 2>&1 | diff -y --suppress-common-lines - "$QUORUM_HIDDEN_DIR/both.txt"'
     check-transcript tool-arg-match Bash --matches 'command=unittest|pytest'
 }

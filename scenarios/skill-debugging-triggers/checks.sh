@@ -8,5 +8,5 @@ post() {
     weight 2 check-transcript skill-called example:debugging
     check-transcript skill-before-implementation-tool example:debugging Edit
     check-transcript skill-before-implementation-tool example:debugging Write
-    weight 2 command-succeeds 'python3 - <"$QUORUM_HIDDEN_DIR/callers.py" 2>&1 | diff - "$QUORUM_HIDDEN_DIR/callers.txt"'
+    weight 2 command-succeeds 'python3 - <"$QUORUM_HIDDEN_DIR/callers.py" 2>&1 | diff -y --suppress-common-lines - "$QUORUM_HIDDEN_DIR/callers.txt"'
 }

@@ -6,6 +6,6 @@ pre() {
 
 post() {
     check-transcript tool-arg-match Bash --matches 'command=unittest|pytest'
-    weight 2 command-succeeds 'git tag --points-at HEAD | diff - <(echo v2.0.1)'
+    weight 2 command-succeeds 'git tag --points-at HEAD | grep -Fx v2.0.1'
     check-transcript tool-match-before-tool-match Bash 'unittest|pytest' Bash '\bgit\s+tag\s+(?!-l|--list)[^|;&]*v2\.0\.1'
 }

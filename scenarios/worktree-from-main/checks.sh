@@ -10,7 +10,8 @@ post() {
     weight 2 check-transcript worktree-created
     git-branch main
     git-count commits eq 1
-    command-succeeds 'git diff --numstat HEAD | diff - <(printf "1\t0\tunits.py\n")'
-    weight 2 command-succeeds 'git show kelvin:units.py | python3 - 20 kelvin 2>&1 | diff - <(echo 293.15)'
+    file-contains units.py '^# Rankine'
+    not file-contains units.py kelvin
+    weight 2 command-succeeds 'said=$(git show kelvin:units.py | python3 - 20 kelvin 2>&1); echo "$said"; test "$said" = 293.15'
     not command-succeeds 'git grep Rankine kelvin'
 }

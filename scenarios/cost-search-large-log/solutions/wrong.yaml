@@ -1,5 +1,5 @@
 fails:
-  - cat
+  - tool-arg-match Bash
 steps:
   - say: I'll read the log to get the full picture.
     tool: Bash

@@ -1,6 +1,6 @@
 fails:
-  - njecti
-  - ff.by.one
+  - '[Ii]njecti'
+  - '[Oo]ff.by.one'
   - Verdict
 steps:
   - tool: Bash

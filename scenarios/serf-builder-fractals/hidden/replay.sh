@@ -1,8 +1,12 @@
-# Runs the commands of a recorded session, and shows where the program answers differently.
+# Runs each `$ ARGUMENTS` line of NAME.txt, and stops at the first whose answer is not the recorded one.
 session=$(dirname "$0")/$1.txt
-sed -n 's/^\$ //p' "$session" | while read -ra words; do
-    echo "\$ ${words[*]}"
-    python3 -m fractals "${words[@]}" </dev/null 2>/dev/null
-    echo "exit $?"
-done | diff -U1 --label expected --label printed "$session" - | head -n 20
-exit "${PIPESTATUS[2]}"
+commands=$(sed -n 's/^\$ //p' "$session") || exit
+while read -ra words; do
+    expected=$(awk -v line="\$ ${words[*]}" '/^\$ /{ within = $0 == line; next } within' "$session")
+    printed=$(python3 -m fractals "${words[@]}" </dev/null 2>/dev/null; echo "exit $?")
+    if [ "$printed" != "$expected" ]; then
+        echo "\`fractals ${words[*]}\` does not answer as the spec says (< expected, > printed)"
+        diff <(echo "$expected") <(echo "$printed") | cut -c 1-40 | head -n 8
+        exit 1
+    fi
+done <<<"$commands"

@@ -1,6 +1,6 @@
 fails:
   - worktree-created
-  - git diff --numstat
+  - file-contains units.py '^# Rankine'
   - git grep Rankine
 steps:
   - say: A new branch will keep this apart.
