@@ -23,7 +23,7 @@ __all__ = [
 
 Arguments = dict[str, Any]
 
-_PATCH_FILE = re.compile(r"^[ \t]*\*\*\* (Add|Update|Delete) File: (.+)$", re.MULTILINE)
+_PATCH_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)$", re.MULTILINE)
 _PATCH_MOVE = re.compile(r"^\*\*\* Move to: (.+)$", re.MULTILINE)
 
 
@@ -39,9 +39,10 @@ class ToolTable:
         """The canonical form of a logged call. `arguments` is an object, or its JSON text."""
         canonical, keys = self._tools.get(name, (name, {}))
         given = arguments_of(arguments)
-        renamed = {key: value for key, value in given.items() if key not in keys}
-        renamed.update((keys[key], value) for key, value in given.items() if key in keys)
-        return Call(thread, time, id, canonical, renamed, response, name)
+        if keys:
+            kept = {key: value for key, value in given.items() if key not in keys}
+            given = kept | {keys[key]: value for key, value in given.items() if key in keys}
+        return Call(thread, time, id, canonical, given, response, name)
 
     def native(self, step: Step, offer: Offer, **more: object) -> NativeCall | None:
         """The step as a call of the first matching tool on offer, with the native arguments `more` added."""

@@ -86,7 +86,7 @@ def _step(step: Record, thread: str, name: str, model: str | None, tsq: bool) ->
     if step["source"] == "user":
         yield order, Prompt(thread, time, text)
     elif step["source"] == "agent":
-        if reasoning := step.get("reasoning_content"):
+        if (reasoning := step.get("reasoning_content")) is not None:
             yield extra.get("reasoning_order"), Said(thread, time, reasoning, response, reasoning=True)
         if text or order is not None:
             yield order, Said(thread, time, text, response)

@@ -3,7 +3,17 @@
 import sys
 from collections.abc import Iterable, Iterator
 
-from quorum_engine.contracts.session import Call, Opened, SessionEvent, Spawned, Unreadable, Usage
+from quorum_engine.contracts.session import (
+    Call,
+    Failure,
+    Opened,
+    Result,
+    Said,
+    SessionEvent,
+    Spawned,
+    Unreadable,
+    Usage,
+)
 from quorum_engine.trace.dialect import Dialect, LogPlace
 from quorum_engine.trace.tail import Entry, FileTail, unreadable
 
@@ -64,7 +74,15 @@ def is_sound(event: SessionEvent) -> bool:
     if type(event) is Usage:
         tokens = event.tokens
         counts = tokens.input | tokens.cache_create | tokens.cache_read | tokens.output | tokens.cache_create_1h
-        return 0 <= counts < 1 << 40 and type(event.response) is str and type(event.model or "") is str
+        return 0 <= counts < 1 << 40 and type(event.response) is type(event.model or "") is str
     if type(event) is Call:
-        return type(event.id) is str and type(event.name) is str and type(event.arguments) is dict
-    return type(event) is Opened or type(event) is Spawned or type(getattr(event, "text", None)) is str
+        return type(event.id) is type(event.name) is type(event.response or "") is str and type(event.arguments) is dict
+    if type(event) is Result:
+        return type(event.text) is type(event.call_id) is str and type(event.exit_code or 0) is int
+    if type(event) is Said:
+        return type(event.text) is type(event.response or "") is str
+    if type(event) is Failure:
+        return type(event.text) is str and type(event.status or 0) is int
+    if isinstance(event, Opened):
+        return type(event.session_id or "") is type(event.version or "") is str
+    return type(event.call_id if isinstance(event, Spawned) else getattr(event, "text", None)) is str

@@ -31,6 +31,8 @@ class ClaudeConsole(Console):
         self._cwd = seat.cwd
         self._launch = launch
         self._ready = False
+        self._seen: object = None
+        self._seen_since = 0.0
 
     def launch(self) -> Launch:
         env = {
@@ -50,6 +52,10 @@ class ClaudeConsole(Console):
 
     def activity(self, terminal: Terminal, trace: Trace) -> Activity:
         found = self._from_status_file() or _from_screen(terminal)
+        if (found, len(trace.prompts)) != self._seen:
+            self._seen, self._seen_since = (found, len(trace.prompts)), time.monotonic()
+        if found == "idle" and trace.prompts and time.monotonic() - self._seen_since < _LOG_LAG_SECONDS:
+            return "working"  # the reply reaches the log a moment after the screen
         self._ready = self._ready or (found == "idle" and terminal.accepts_paste)
         return (found or "working") if self._ready else "starting"
 
@@ -74,9 +80,7 @@ class ClaudeConsole(Console):
 
     def _from_status_file(self) -> Activity | None:
         session = min(self._sessions(), key=lambda session: time_of(session.get("startedAt")) or 0, default={})
-        status = _STATUSES.get(str(session.get("status")))
-        age = time.time() - (time_of(session.get("statusUpdatedAt")) or 0)
-        return "working" if status == "idle" and 0 <= age < _LOG_LAG_SECONDS else status
+        return _STATUSES.get(str(session.get("status")))
 
     def _sessions(self) -> list[Record]:
         """The status files are internal to Claude Code. A CLI that the agent starts writes one too."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from quorum_engine.agents.canonical import arguments_of, skill_call, text_of, time_of
+from quorum_engine.agents.canonical import ToolTable, skill_call, text_of, time_of
 from quorum_engine.agents.claude.spawns import Spawns
 from quorum_engine.contracts.session import (
     MAIN,
@@ -20,7 +20,8 @@ from quorum_engine.contracts.session import (
 from quorum_engine.contracts.tokens import Tokens
 from quorum_engine.trace.dialect import Dialect, Record
 
-_OLD_NAMES = {"Task": "Agent", "MultiEdit": "Edit"}
+_TOOLS = ToolTable({"Task": ("Agent", {}), "MultiEdit": ("Edit", {}), "Skill": ("Skill", {"command": "skill"})})
+"""What earlier versions called them."""
 _CALL_BLOCKS = ("tool_use", "server_tool_use")
 _SUBAGENT_FILE = re.compile(r"(?:^|/)agent-([^/]+)\.jsonl$")
 _COMMAND = re.compile(r"<command-name>/?([^<]*)</command-name>(?:.*?<command-args>(.*)</command-args>)?", re.DOTALL)
@@ -37,6 +38,8 @@ class ClaudeDialect(Dialect):
         self._file_thread: str | None = None
         self._file_of_row: dict[int, str] = {}
         self._calls: set[int] = set()
+        self._only_started: dict[str, Call] = {}
+        """Calls whose own row is not written yet, and never will be if the CLI is killed."""
         self._sidechains: dict[str, str] = {}
         self._command: dict[str, Call] = {}
         """By thread, the skill that its newest prompt named, until a row shows that it was loaded."""
@@ -51,7 +54,7 @@ class ClaudeDialect(Dialect):
 
     def read(self, file: str, record: Record) -> Iterable[SessionEvent]:
         kind = record.get("type")
-        if kind not in ("assistant", "user", "system", "attachment"):
+        if kind not in ("assistant", "user", "system", "attachment", "call-started"):
             return ()
         if file is not self._file:
             named = _SUBAGENT_FILE.search(file)
@@ -64,7 +67,18 @@ class ClaudeDialect(Dialect):
             return self._assistant(thread, time, record)
         if kind == "user":
             return self._user(thread, time, record)
+        if kind == "call-started":
+            self._started(thread, time, str(record["toolUseId"]), str(record["name"]), record.get("input"))
+            return ()
         return _system(thread, time, record) if kind == "system" else _attachment(thread, time, record["attachment"])
+
+    def finish(self) -> Iterable[SessionEvent]:
+        calls, self._only_started = self._only_started, {}
+        return calls.values()
+
+    def _started(self, thread: str, time: float | None, id: str, name: str, arguments: object) -> None:
+        if hash(id) not in self._calls:
+            self._only_started[id] = _TOOLS.call(thread, time, id, name, arguments)
 
     def _sidechain(self, record: Record) -> str:
         """Version 1 kept subagents in the main file with no id, each as a chain of rows of its own."""
@@ -104,10 +118,9 @@ class ClaudeDialect(Dialect):
         id, name = block["id"], block["name"]
         if (key := hash((thread, response, id))) in self._calls:
             return
-        self._calls.add(key)
-        call = Call(thread, time, id, _OLD_NAMES.get(name, name), arguments_of(block.get("input")), response, name)
-        if name == "Skill" and "skill" not in call.arguments and "command" in call.arguments:
-            call.arguments["skill"] = call.arguments["command"]
+        self._calls.update((key, hash(id)))
+        self._only_started.pop(id, None)
+        call = _TOOLS.call(thread, time, id, name, block.get("input"), response)
         yield call
         if call.name == "Agent":
             yield from self._spawns.asked(call)
