@@ -6,7 +6,7 @@ from datetime import date
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from quorum_engine.contracts.base import Authored
 
@@ -39,6 +39,12 @@ def _names_variable(text: str) -> bool:
     return bool(re.fullmatch(VARIABLE, text)) and not key_like
 
 
+def _not_boolean(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("must be a number")
+    return value
+
+
 def _is_base_url(text: str) -> bool:
     url = urlsplit(text)
     plain = text.isprintable() and not re.search(r"[?#\s\\]", text) and "@" not in url.netloc
@@ -55,7 +61,8 @@ Slug = Annotated[
 ]
 Uuid = Annotated[str, _must(re.compile(r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}").fullmatch, "must be a UUID")]
 Day = Annotated[str, _must(lambda text: date.fromisoformat(text).isoformat() == text, "must be a date as YYYY-MM-DD")]
-Dollars = Annotated[float, Field(ge=0, strict=True)]
+Amount = Annotated[float, Field(ge=0), BeforeValidator(_not_boolean)]
+Count = Annotated[int, Field(ge=1), BeforeValidator(_not_boolean)]
 
 
 class Compat(Authored):
@@ -81,11 +88,11 @@ class Labels(Authored):
 class Prices(Authored):
     """Dollars per million tokens. A cache price that is left out equals the input price."""
 
-    input: Dollars
-    output: Dollars
-    cache_read: Dollars | None = None
-    cache_create: Dollars | None = None
-    cache_create_1h: Dollars | None = None
+    input: Amount
+    output: Amount
+    cache_read: Amount | None = None
+    cache_create: Amount | None = None
+    cache_create_1h: Amount | None = None
 
 
 class Credential(Authored):
@@ -100,8 +107,8 @@ class Credential(Authored):
     provider: Text | None = Field(default=None, description="The provider of a Pi login.")
     region: Text | None = Field(default=None, description="The AWS region; required with api: mantle.")
     compat: Compat = Compat()
-    max_concurrency: int | None = Field(default=None, ge=1, strict=True, description="Runs at once on this endpoint.")
-    launch_spacing_seconds: float = Field(default=0, ge=0, strict=True, description="From one start to the next.")
+    max_concurrency: Count | None = Field(default=None, description="Runs at once on this endpoint.")
+    launch_spacing_seconds: Amount = Field(default=0, description="From one start to the next.")
     os_support: tuple[Text, ...] | None = Field(default=None, description="Where it works. Defaults to anywhere.")
     labels: Labels | None = None
     prices: Prices | None = None

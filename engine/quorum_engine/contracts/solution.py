@@ -43,6 +43,8 @@ class Step(Authored):
             kind, word = (list, "a list") if key == "options" else (str, "text")
             if not isinstance(self.args.get(key), kind):
                 raise ValueError(f"{self.tool} needs args.{key} as {word}")
+        if None in self.args.values():
+            raise ValueError("an argument has no value; inside { }, quote text that holds a comma")
         if self.tool == "Agent" and not (self.steps and self.steps[-1].reply):
             raise ValueError("Agent needs `steps` that end with a `reply`")
         if self.tool != "Agent" and self.steps:

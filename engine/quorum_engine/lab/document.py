@@ -72,6 +72,8 @@ def _cause(fault: Mapping[str, Any], model: type[BaseModel]) -> str:
         return "unknown key" + hint(str(place[-1]), _keys_at(model, place[:-1]))
     if fault["type"] == "too_short" and fault["ctx"]["min_length"] == 1:
         return "must not be empty"
+    if fault["input"] is None and fault["type"].endswith("_type") and place:
+        return "has no value"
     message: str = fault["msg"].removeprefix("Value error, ").replace("Input should", "must")
     return _CAUSES.get(fault["type"], message)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from quorum_engine.contracts.errors import ConfigError
+from quorum_engine.lab.criteria import HEADING
 from quorum_engine.lab.names import hint, nearest
 
 Value = TypeVar("Value")
@@ -20,12 +21,13 @@ SETTINGS = (
     "quorum_allowed_paths",
 )
 KEYS = ("id", "title", "status", "tags", *SETTINGS)
+MAX_LINES = 1000
 
 _SLIPS = {key.removeprefix("quorum_"): key for key in SETTINGS} | {"draft": "status"}
 _FENCE = re.compile(r"-{3,}|\.{3}")
 _FIRST_WORD = re.compile(r"[^\s:=]*")
 _BLOCK_INDICATOR = re.compile(r"[|>][-+]?")
-_COMMENT = re.compile(r"(?:^|\s)#(?:\s.*|$)|\s#.*")
+_COMMENT = re.compile(r"^#\s.*|\s#.*")
 _BRACKETED = re.compile(r"\[((?:[^][]|\[[^][]*\])*+)\]")
 
 
@@ -70,7 +72,8 @@ def split_front_matter(path: Path, text: str) -> tuple[FrontMatter, list[str]]:
     if not _FENCE.fullmatch(lines[start].strip()):
         _refuse_stray_keys(path, lines, 0, ("status", *SETTINGS))
         return FrontMatter(path, {}), lines
-    end = next((index for index in range(start + 1, len(lines)) if _FENCE.fullmatch(lines[index].rstrip())), None)
+    near_top = range(start + 1, min(len(lines), start + MAX_LINES))
+    end = next((index for index in near_top if _FENCE.fullmatch(lines[index].rstrip())), None)
     if end is None or any(_is_prose(lines, index) for index in range(start + 1, end)):
         raise ConfigError(f"{path}:{start + 1}: the front matter is not closed; put a `---` line after its last key")
     _refuse_stray_keys(path, lines, end + 1, SETTINGS)
@@ -80,7 +83,8 @@ def split_front_matter(path: Path, text: str) -> tuple[FrontMatter, list[str]]:
 def _is_prose(lines: list[str], index: int) -> bool:
     """A paragraph inside the block shows that its closing line is really a rule further down the story."""
     line = lines[index]
-    return not lines[index - 1].strip() and line[:1].isalpha() and " " in line.partition(":")[0].strip()
+    sentence = line[:1].isalpha() and (":" not in line or len(line.partition(":")[0].split()) > 2)
+    return line.startswith(HEADING) or (sentence and not lines[index - 1].strip() and not _missing_colon(line))
 
 
 def _key(written: str) -> str:
@@ -98,7 +102,7 @@ def _entries(path: Path, lines: list[str], start: int, end: int) -> dict[str, tu
         if colon and key in KEYS:
             current = [] if _BLOCK_INDICATOR.fullmatch(value) else [value]
             entries[key] = (number, current)
-        elif (line[0].isspace() or line.startswith("- ")) and not _key(line.lstrip("- \t")).startswith("quorum_"):
+        elif line.startswith((" ", "\t", "- ")) and not (colon and nearest(key.lstrip("_"), SETTINGS)):
             current.append(line.strip())
         elif cause := _slip(key, value) if colon else _missing_colon(line):
             raise ConfigError(f"{path}:{number}: {cause}")
@@ -109,7 +113,7 @@ def _entries(path: Path, lines: list[str], start: int, end: int) -> dict[str, tu
 
 def _slip(key: str, value: str) -> str | None:
     """A key of the author's own is ignored, unless it was meant to be one of ours."""
-    if key in _SLIPS or key.startswith("quorum") or nearest(key, SETTINGS):
+    if key in _SLIPS or key.lstrip("_").startswith("quorum") or nearest(key, SETTINGS):
         return f"{key[:60]}: unknown key{hint(_SLIPS.get(key, key), ('status', *SETTINGS))}"
     if "draft" in value.lower() and nearest(key, ["status"], cutoff=0.7):
         return f"{key}: unknown key; did you mean status?"

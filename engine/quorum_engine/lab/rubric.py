@@ -26,7 +26,7 @@ def read_rubric(path: Path) -> dict[str, Any]:
     document = Document(path, _parse(path))
     rubric = document.validate(Rubric)
     _refuse_unsound(document, rubric)
-    return {"title": rubric.title, "tags": (HIGH_RISK,) if rubric.high_risk else (), "checks": _checks(rubric)}
+    return {"title": rubric.title.strip(), "tags": (HIGH_RISK,) if rubric.high_risk else (), "checks": _checks(rubric)}
 
 
 def _parse(path: Path) -> Any:
@@ -39,7 +39,8 @@ def _parse(path: Path) -> Any:
     try:
         return json.loads(read_text(path), object_pairs_hook=unique)
     except json.JSONDecodeError as error:
-        raise ConfigError(f"{path}:{error.lineno}: is not valid JSON: {error.msg}") from None
+        rule = "JSON takes no comments, trailing commas or code fences" if error.doc.strip() else "the file is empty"
+        raise ConfigError(f"{path}:{error.lineno}: is not valid JSON: {error.msg} ({rule})") from None
     except (RecursionError, ValueError):
         raise ConfigError(f"{path}: is nested too deeply, or holds too long a number") from None
 

@@ -21,6 +21,8 @@ def read_story(path: Path) -> dict[str, Any]:
     """The fields of a Scenario that its story sets."""
     front, body = split_front_matter(path, read_text(path))
     sections = divide(body)
+    if not (front.entries or sections.brief or sections.criteria_text):
+        raise ConfigError(f"{path}: is empty")
     fields = {
         "title": front.text("title"),
         "draft": front.value("status", _is_draft),

@@ -24,14 +24,12 @@ def read_text(path: Path) -> str:
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        raise _not_text(path, error.object.count(b"\n", 0, error.start) + 1) from None
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise ConfigError(f"{path}:{line}: is not UTF-8; save the file as UTF-8") from None
     if "\0" in text:
-        raise _not_text(path, text.count("\n", 0, text.index("\0")) + 1)
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise ConfigError(f"{path}:{line}: holds a NUL character; save the file as plain UTF-8 text")
     return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _not_text(path: Path, line: int) -> ConfigError:
-    return ConfigError(f"{path}:{line}: is not UTF-8 text; save the file as UTF-8")
 
 
 def entries(folder: Path) -> list[str]:

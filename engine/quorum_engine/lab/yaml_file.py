@@ -24,6 +24,11 @@ _NUMBER = re.compile(
     r"(?P<decimal>[-+]?[0-9]+)|(?P<based>0o[0-7]+|0x[0-9a-fA-F]+)|[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?"
 )
 _LONGEST_NUMBER = 100
+_PASTING_SLIPS = {
+    "\t": "indent with spaces, not tabs",
+    "\xa0": "replace the no-break spaces on this line or the one before",
+    "```": "remove the Markdown code fence",
+}
 _TEXT_TAGS = ("!", "tag:yaml.org,2002:str")
 
 
@@ -46,8 +51,9 @@ def _syntax_error(path: Path, error: yaml.MarkedYAMLError, text: str) -> ConfigE
     """Made without PyYAML's excerpt of the file, which could hold a key."""
     line = error.problem_mark.line if error.problem_mark else 0
     cause = str(error.problem)
-    if "\t" in "".join(text.split("\n")[line : line + 1]):
-        cause += "; indent with spaces, not tabs"
+    nearby = "".join(text.split("\n")[max(line - 1, 0) : line + 1])
+    if advice := next((advice for sign, advice in _PASTING_SLIPS.items() if sign in nearby), None):
+        cause += f"; {advice}"
     elif cause.startswith("mapping values"):
         cause += "; check the indentation, and quote text that holds `: `"
     elif error.context_mark and error.context_mark.line != line:
@@ -63,6 +69,10 @@ def _plain(text: str) -> Any:
     if number is None:
         return text
     return int(text) if number["decimal"] else int(text, 0) if number["based"] else float(text)
+
+
+def _line(event: Any) -> int:
+    return int(event.start_mark.line) + 1
 
 
 class _Builder:
@@ -83,7 +93,7 @@ class _Builder:
         return self._document
 
     def _error(self, event: Any, cause: str) -> ConfigError:
-        return ConfigError(f"{self._document.path}:{event.start_mark.line + 1}: {cause}")
+        return ConfigError(f"{self._document.path}:{_line(event)}: {cause}")
 
     def _count(self, event: Any, place: Place, characters: int = 0) -> None:
         self._values += 1
@@ -94,7 +104,7 @@ class _Builder:
             raise self._error(event, f"expands to more than {MAX_VALUES:,} values or {4 * MAX_BYTES >> 20} MiB")
 
     def _value(self, event: Any, place: Place) -> Any:
-        self._document.lines.setdefault(place, event.start_mark.line + 1)
+        self._document.lines.setdefault(place, _line(event))
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._anchors:
                 raise self._error(event, "this alias names no finished anchor; quote text that starts with `*`")
@@ -126,7 +136,7 @@ class _Builder:
                 raise self._error(key, "a key must be plain text; quote a value that starts with `{` or `[`")
             here = (*place, key.value)
             first = self._document.lines.get(here)
-            self._document.lines[here] = key.start_mark.line + 1
+            self._document.lines[here] = _line(key)
             if key.value in mapping:
                 raise self._document.error(here, f"is given twice, first on line {first}")
             mapping[key.value] = self._value(next(self._events), here)
@@ -140,7 +150,7 @@ class _Builder:
     def _copy(self, event: Any, value: Any, source: Place, place: Place) -> Any:
         """An alias's value, counted against the limits like one that is written out."""
         self._count(event, place, len(value) if isinstance(value, str) else 0)
-        self._document.lines.setdefault(place, event.start_mark.line + 1)
+        self._document.lines.setdefault(place, _line(event))
         if isinstance(value, dict):
             return {key: self._copy(event, item, (*source, key), (*place, key)) for key, item in value.items()}
         if isinstance(value, list):

@@ -14,7 +14,7 @@ SMOKE = "00-quorum-smoke-hello-world"
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _NAME = re.compile(r"\w[\w.+-]{0,99}")
-_NEVER_COMMITTED = {"results/": "results/run/verdict.json", ".env": ".env"}
+_NEVER_COMMITTED = {"/results/": "results/run/verdict.json", "/.env": ".env"}
 """A pattern for .gitignore, and a path that shows whether the file already has its effect."""
 
 
