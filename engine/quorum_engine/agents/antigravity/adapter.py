@@ -50,7 +50,7 @@ class AntigravityAdapter(StreamingAdapter):
         if is_login(credential):
             folder = operator_folder(operator, "AGY_OAUTH_HOME", ".gemini")
             return Access(logins=(Login(folder / _TOKEN, f".gemini/{_TOKEN}"),), sign_in="agy")
-        require_api(config, credential, ("gemini",))
+        require_api(config, credential, ["gemini"])
         return super().access(config, credential, operator)
 
     async def provision(self) -> None:

@@ -56,6 +56,10 @@ class AntigravityDialect(Dialect):
     def source(self, place: LogPlace) -> LogSource:
         return _RootFirst(place)
 
+    @classmethod
+    def recognises(cls, record: Record) -> bool:
+        return "step_index" in record and record.get("type") in ("USER_INPUT", "PLANNER_RESPONSE")
+
     def read(self, file: str, record: Record) -> Events:
         id, time = _conversation_id(file), time_of(record.get("created_at"))
         if id not in self._conversations:

@@ -39,6 +39,10 @@ class CodexDialect(Dialect):
         self._histories: dict[str, History] = {}
         self._held: dict[str, list[Record]] = {}
 
+    @classmethod
+    def recognises(cls, record: Record) -> bool:
+        return record.get("type") in ("session_meta", "response_item", "event_msg") and "payload" in record
+
     def read(self, file: str, record: Record) -> Events:
         rollout = self._rollouts.get(file)
         if rollout is None:

@@ -25,7 +25,7 @@ class History:
 
     def is_copy(self, record: Record, others: Mapping[str, "History"]) -> bool:
         if self._marks_copies:
-            return record.get("ordinal", self._own_from or 0) < (self._own_from or 0)
+            return self._own_from is not None and int(record.get("ordinal", self._own_from)) < self._own_from
         payload = record.get("payload") or {}
         landmark = payload.get("call_id") or (payload.get("info") or {}).get("total_token_usage")
         row = hash(orjson.dumps([payload.get("type"), landmark or payload], option=orjson.OPT_SORT_KEYS))

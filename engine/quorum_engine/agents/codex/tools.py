@@ -67,8 +67,8 @@ def command_line(command: Any) -> str:
     match command:
         case str():
             return command
-        case [_, "-lc" | "-c", str(line)]:
-            return line
+        case [_, "-lc" | "-c", line]:
+            return str(line)
         case _:
             return shlex.join(map(str, command)) if isinstance(command, list) else str(command)
 

@@ -30,8 +30,9 @@ from quorum_engine.trace.trace import Trace
 _MANIFEST = "gemini-extension.json"
 _LOGIN = "oauth-personal"
 _SIGN_IN_FAILED = 41
+_ATTEMPTS = "GEMINI_MAX_ATTEMPTS"
+"""In an agent file's `env`. The CLI takes this only as a setting."""
 _SETTINGS = {
-    "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
     "privacy": {"usageStatisticsEnabled": False},
     "telemetry": {"enabled": False},
     "ide": {"hasSeenNudge": True},
@@ -51,14 +52,18 @@ class GeminiAdapter(StreamingAdapter):
             tokens = Login(folder / "oauth_creds.json", ".gemini/oauth_creds.json")
             account = Login(folder / "google_accounts.json", ".gemini/google_accounts.json", False, False)
             return Access(logins=(tokens, account), sign_in="gemini")
-        require_api(config, credential, ("gemini",))
+        require_api(config, credential, ["gemini"])
         if operator.get("GEMINI_AUTH_TYPE") == _LOGIN:
             raise ConfigError(f"GEMINI_AUTH_TYPE asks for a login: give {config.name} a credential with `auth: oauth`")
         return super().access(config, credential, operator)
 
     async def provision(self) -> None:
         auth = {"selectedType": "gemini-api-key" if self.seat.endpoint else _LOGIN}
-        provisioning.write_json(self.seat.home, ".gemini/settings.json", {**_SETTINGS, "security": {"auth": auth}})
+        general: dict[str, object] = {"enableAutoUpdate": False, "enableAutoUpdateNotification": False}
+        if (attempts := self.seat.config.env.get(_ATTEMPTS, "")).isdecimal():
+            general["maxAttempts"] = int(attempts)
+        settings = {**_SETTINGS, "general": general, "security": {"auth": auth}}
+        provisioning.write_json(self.seat.home, ".gemini/settings.json", settings)
         plugin = self.seat.plugin
         if plugin and _is_extension(plugin):
             await asyncio.to_thread(provisioning.copy_plugin, plugin.path, self._installed(plugin))

@@ -56,6 +56,10 @@ class GeminiDialect(Dialect):
         self._tasks: dict[str, Prompt] = {}
         self._linked: set[str] = set()
 
+    @classmethod
+    def recognises(cls, record: Record) -> bool:
+        return ("sessionId" in record and "projectHash" in record) or record.get("type") == "gemini"
+
     def read(self, file: str, record: Record) -> Events:
         if "sessionId" in record and file not in self._threads:
             thread = self._threads[file] = record["sessionId"] if record.get("kind") == "subagent" else MAIN

@@ -33,6 +33,10 @@ class SerfDialect(Dialect):
         self._headers: dict[str, Record] = {}
         self._responses = 0
 
+    @classmethod
+    def recognises(cls, record: Record) -> bool:
+        return record.get("kind") in ("header", "entry") and ("format_version" in record or "turn" in record)
+
     def read(self, file: str, record: Record) -> Events:
         if record["kind"] == "header":
             self._headers[file] = record
