@@ -66,6 +66,7 @@ def test_what_would_waste_a_run_is_fatal(findings, line, said):
         ("not check-transcript tool-count Read lt 0; git-repo", "whatever the agent does"),
         ("check-transcript work-contains Done", "whatever the agent does"),
         ("file-exists a b", "ignores 'b'"),
+        ('command-succeeds "diff a $QUORUM_SCENARIO_DIR/expected"', "the sandbox hides"),
         ("file-exists a &", "background"),
         ('file-exists "$QUORUM_WORKDIR/a"', "relative path"),
         ("not file-exists a; git-clean; check-transcript tool-count Edit lte 2", "idle agent"),

@@ -2,6 +2,7 @@ import asyncio
 
 import pytest
 
+from quorum_engine.checks.syntax import outline
 from quorum_engine.contracts.errors import RunError
 from quorum_engine.sandbox import tags
 from tests.support.bench import REPOSITORY, checks_file, status
@@ -122,6 +123,14 @@ async def test_a_post_that_is_missing_or_does_nothing_but_fail_crashes(rig, chec
         await rig.build(checks).phase("post")
 
 
+async def test_an_early_return_is_seen_in_text_that_only_bash_can_parse(rig):
+    body = "file-exists .; cat <<A <<B\nA\nB\n: <>file; LEAVE; file-exists ."
+    assert not outline(checks_file(post=body)).parsed
+    assert await rig.post(body.replace("LEAVE", "true")) == ["pass", "pass"]
+    with pytest.raises(RunError, match="before its last check"):
+        await rig.post(body.replace("LEAVE", "return 0"))
+
+
 async def test_not_around_a_mistake_is_broken_and_the_phase_goes_on(rig):
     assert await rig.post("not grep x\nnot not file-exists a\nnot file-contains a '('\nfile-exists .") == [
         *["broken"] * 3,
@@ -177,6 +186,7 @@ async def test_the_variables_of_each_phase(confined):
         pass file-contains "$QUORUM_RUN_DIR/binary" built
         pass grep -q kept "$TMPDIR/note" && file-exists "$QUORUM_AGENT_CONFIG_DIR"
         pass grep -q '{}' "$QUORUM_TRANSCRIPT_PATH" && file-exists .
+        pass command-succeeds 'test -s "$QUORUM_RUN_DIR/trajectory.json"'
         broken echo leak >/tmp/private; not file-contains /tmp/private leak
         broken not file-contains <(echo leak) leak
     """)

@@ -76,4 +76,5 @@ class Rig:
         """Runs lines of the form `pass|fail|broken CHECK` in post()."""
         rows = [tuple(line.split(None, 1)) for line in table.strip().splitlines()]
         statuses = await self.post("\n".join(check for _, check in rows), *trace)
-        assert list(zip(statuses, [check for _, check in rows], strict=True)) == rows
+        wrong = [(got, *row) for got, row in zip(statuses, rows, strict=True) if got != row[0]]
+        assert not wrong, wrong

@@ -36,6 +36,8 @@ class BashPhase:
     async def run(self) -> None:
         try:
             status = await converse(COMMANDS, self._start, self._answer)
+        except TimeoutError:
+            raise
         except (Garbled, OSError) as error:
             raise Broken(str(error)) from None
         status = status if self._returned is None else self._returned
@@ -51,11 +53,10 @@ class BashPhase:
         site, enclosure = self._site, self._site.enclosure
         confined = site.phase == "post"
         bash = site.program("bash")
-        trajectory = enclosure.run_dir / layout.TRAJECTORY
         config_dir = os.path.normpath(enclosure.home / site.spec.arm.agent.home_config_subdir)
         env = {**site.command_environment, **site.script_variables, **bridge, "QUORUM_AGENT_CONFIG_DIR": config_dir}
         if confined:
-            env["QUORUM_TRANSCRIPT_PATH"] = str(trajectory)
+            env["QUORUM_TRANSCRIPT_PATH"] = str(enclosure.run_dir / layout.TRAJECTORY)
         executable = self._unreadable_copy(bash) if confined and enclosure.sandbox.has_yard else bash
         return enclosure.start(
             [executable, "--norc", "-c", _prelude(), "checks.sh", site.phase, str(_CHILD), bash],
@@ -64,7 +65,7 @@ class BashPhase:
             stdout=site.output,
             stderr=self._complain,
             pass_fds=descriptors,
-            readable=[_CHILD, *site.hidden, *([trajectory] if "QUORUM_TRANSCRIPT_PATH" in self._script.text else [])],
+            readable=[_CHILD, *site.readable],
             trusted=not confined,
         )
 

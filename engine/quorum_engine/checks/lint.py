@@ -4,12 +4,12 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 from quorum_engine.checks import baseline, manifest, script, syntax
 from quorum_engine.checks.arguments import Unexpanded
 from quorum_engine.checks.catalog import COMMANDS, VERBS, Check, Undecided, parse, suggestion
 from quorum_engine.checks.false_passes import always_passes, passes_when_idle
+from quorum_engine.checks.parse_errors import parse_errors
 from quorum_engine.checks.setup import RUN_HELPERS, SETUP_COMMANDS, is_bash
 from quorum_engine.checks.setup_helpers import BYTECODE, HELPERS, lab_helper
 from quorum_engine.checks.site import find_program
@@ -17,14 +17,9 @@ from quorum_engine.checks.syntax import Command, Outline
 from quorum_engine.checks.verb import Misuse
 from quorum_engine.contracts.run import LabFiles
 from quorum_engine.contracts.scenario import Scenario
-from quorum_engine.sandbox import environ, spawn
+from quorum_engine.sandbox import environ
 
 CHECKS, SETUP = "checks.sh", "setup.sh"
-# `set -n` makes bash parse the rest and run none of it. Each text gets a fork, but no new bash.
-_PARSE_ALL = r"""shopt -s extglob
-IFS= read -r -d '' all
-while IFS= read -r -d $'\1' text; do (eval "set -n"$'\n'"$text") 2>&1 </dev/null; printf '\1%s\1' "$?"; done <<<"$all"
-"""
 
 
 @dataclass(frozen=True)
@@ -56,19 +51,10 @@ def has_post_checks(scenario: Scenario) -> bool:
 
 
 async def syntax_errors(scenarios: Iterable[Scenario]) -> dict[str, Finding]:
-    """What `bash -n` says of each scenario's scripts, from one bash for all of them."""
+    """The first syntax error in each scenario's scripts."""
     scripts = [(scenario.name, file, text) for scenario in scenarios for file, text in _bash_texts(scenario)]
-    texts = list(dict.fromkeys(text for _, _, text in scripts))
-    if not texts:
-        return {}
-    sent = "".join(re.sub("[\0\1]", "?", text) + "\1" for text in texts).encode()
-    env = {"PATH": _search_path(), "LC_ALL": "C"}
-    result = await spawn.run(
-        ["bash", "--norc", "-c", _PARSE_ALL], cwd=Path("/"), env=env, timeout=120, stdin=sent, limit=64 << 20
-    )
-    fields = result.stdout.decode(errors="replace").split("\1")
-    said = {text: out for text, out, status in zip(texts, fields[::2], fields[1::2], strict=False) if status != "0"}
-    return {name: _syntax_error(file, said[text]) for name, file, text in reversed(scripts) if text in said}
+    errors = await parse_errors({text for _, _, text in scripts}, _search_path())
+    return {name: Finding(file, *errors[text], fatal=True) for name, file, text in reversed(scripts) if text in errors}
 
 
 def _bash_texts(scenario: Scenario) -> Iterator[tuple[str, str]]:
@@ -76,12 +62,6 @@ def _bash_texts(scenario: Scenario) -> Iterator[tuple[str, str]]:
         yield CHECKS, scenario.checks
     if scenario.setup is not None and is_bash(scenario.setup):
         yield SETUP, scenario.setup
-
-
-def _syntax_error(file: str, said: str) -> Finding:
-    if found := re.search(r"line (\d+): (?!warning)(.*)", said):
-        return Finding(file, max(int(found[1]) - _PARSE_ALL.count("\n"), 1), found[2], fatal=True)
-    return Finding(file, None, "bash cannot parse it", fatal=True)
 
 
 def _search_path() -> str:
@@ -102,6 +82,10 @@ def _checks(scenario: Scenario) -> Iterator[Finding]:
     pre, post = set(_reachable(outline, "pre")), set(_reachable(outline, "post"))
     idle: dict[int, bool] = {}
     for call in (call for call in outline.calls if call.words[0] not in outline.functions):
+        if _reads_scenario_in_sandbox(call, in_post=call in post):
+            yield Finding(
+                CHECKS, call.line, "the sandbox hides $QUORUM_SCENARIO_DIR: use hidden/ and $QUORUM_HIDDEN_DIR"
+            )
         if call.words[0] not in COMMANDS:
             yield from _direct_call(call, outline, scenario.checks)
             continue
@@ -143,6 +127,11 @@ def _check(check: Check, call: Command, *, in_pre: bool, in_post: bool) -> Itera
         yield Finding(CHECKS, call.line, f"{name} runs in the background: remove the &")
     if in_post and always_passes(check):
         yield Finding(CHECKS, call.line, f"this {name} passes whatever the agent does")
+
+
+def _reads_scenario_in_sandbox(call: Command, *, in_post: bool) -> bool:
+    confined = "command-succeeds" in call.words[:4] or (in_post and call.words[0] not in COMMANDS)
+    return confined and any(re.search(r'QUORUM_SCENARIO_DIR(?![}"]*/hidden)', word) for word in call.words)
 
 
 def _direct_call(call: Command, outline: Outline, text: str) -> Iterator[Finding]:

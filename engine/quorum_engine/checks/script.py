@@ -1,5 +1,6 @@
 """What can be told about a checks.sh before it runs. Everything here is cached by the file's text."""
 
+import re
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -8,6 +9,11 @@ from quorum_engine.checks.arguments import Unexpanded
 from quorum_engine.checks.catalog import COMMANDS
 from quorum_engine.checks.plain import NotPlain, read_plain
 from quorum_engine.checks.syntax import Command, Outline
+
+# For text that only bash can parse: the mark goes before the function's closing brace.
+_MARK_BY_BASH = r"""
+_quorum_text=$(declare -f "$_quorum_phase") && eval "${_quorum_text%?}_quorum_reached; }"
+"""
 
 
 class Marked(NamedTuple):
@@ -55,6 +61,8 @@ def may_check(call: Command, script: Outline) -> bool:
 def marked(text: str, phase: str) -> Marked:
     """The text with a call after the phase's last check, which shows whether the phase left early."""
     script = syntax.outline(text)
+    if not script.parsed and re.search(rf"\b{phase}\s*[({{]", text):
+        return Marked(text + _MARK_BY_BASH, True)
     checks = [call for call in script.calls if call.function == phase and may_check(call, script)]
     if not checks:
         return Marked(text, False)

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 
-from quorum_engine.checks.site import Site, find_program
+from quorum_engine.checks.site import Site
 from quorum_engine.checks.verb import Broken
 from quorum_engine.checks.verbs.git import RECORDED_HEAD
 from quorum_engine.contracts.run import LabFiles
@@ -24,8 +24,13 @@ class Workshop:
         self.sibling = self.workdir.with_name(f"{self.workdir.name}-existing-worktree")
         self._env = env
 
-    def has(self, program: str) -> bool:
-        return find_program(program, self._env["PATH"]) is not None
+    async def works(self, program: str) -> bool:
+        """A version manager puts names on PATH that do not start."""
+        try:
+            await self.run(program, "--version")
+        except Broken:
+            return False
+        return True
 
     async def run(self, *argv: str, cwd: Path | None = None) -> str:
         seconds = self.site.spec.conditions.lab.settings.time_limits.setup
@@ -101,11 +106,12 @@ async def symlink_superpowers(shop: Workshop) -> None:
 
 async def provision_venv(shop: Workshop) -> None:
     python, packages = str(shop.workdir / ".venv/bin/python"), ("pytest", "-e", ".")
-    if shop.has("uv"):
+    if await shop.works("uv"):
         await shop.run("uv", "venv", "-q", "--python", "3.12", ".venv")
         await shop.run("uv", "pip", "install", "-q", "--link-mode=copy", "--python", python, *packages)
     else:
-        await shop.run(next(filter(shop.has, ("python3.12", "python3")), "python"), "-m", "venv", ".venv")
+        working = [name for name in ("python3.12", "python3") if await shop.works(name)]
+        await shop.run([*working, "python"][0], "-m", "venv", ".venv")
         await shop.run(python, "-m", "pip", "install", "-q", *packages)
 
 

@@ -53,10 +53,18 @@ class Site:
         return self.trace.calls
 
     @cached_property
-    def hidden(self) -> list[Path]:
+    def hidden(self) -> Path | None:
         """The scenario's hidden tests, where this phase may read them."""
         folder = self.spec.scenario.path / "hidden"
-        return [folder] if self.phase == "post" and folder.is_dir() else []
+        return folder if self.phase == "post" and folder.is_dir() else None
+
+    @property
+    def readable(self) -> list[Path]:
+        """What this phase's processes may read, and the agent could not."""
+        checks, paths = self.spec.scenario.checks, [self.hidden] if self.hidden else []
+        if self.phase == "post" and ("QUORUM_TRANSCRIPT_PATH" in checks or layout.TRAJECTORY in checks):
+            paths.append(self.enclosure.run_dir / layout.TRAJECTORY)
+        return paths
 
     def blame(self, message: str) -> Exception:
         """The error for damage that, after its run, is the agent's doing."""
@@ -97,7 +105,7 @@ class Site:
             **enclosure.inherited,
             **enclosure.network,
             **dict.fromkeys(("TMPDIR", "TMP", "TEMP"), str(self.scratch_folder())),
-            **({"QUORUM_HIDDEN_DIR": str(self.hidden[0])} if self.hidden else {}),
+            **({"QUORUM_HIDDEN_DIR": str(self.hidden)} if self.hidden else {}),
             "HOME": str(enclosure.home),
             "XDG_CACHE_HOME": f"{enclosure.home}/.cache",
             "GIT_CONFIG_GLOBAL": os.devnull,

@@ -50,7 +50,7 @@ async def _run(site: Site, command: str) -> Completed:
         cwd=site.path("."),
         env=site.command_environment,
         timeout=site.command_seconds,
-        readable=site.hidden,
+        readable=site.readable,
     )
 
 
@@ -60,7 +60,7 @@ def _authors_mistake(site: Site, command: str, result: Completed) -> str | None:
     if not complaints:
         return None
     outline = syntax.outline(command)
-    if result.status == 2 and b"-c" in complaints and not outline.parsed:
+    if not result.ok and b"-c" in complaints and not outline.parsed:
         return f"is not valid bash{_excerpt(result.stderr)}"
     if outline.finds_own_programs or (result.ok and "||" in command):
         return None
