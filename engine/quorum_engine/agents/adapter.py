@@ -152,13 +152,13 @@ class Adapter:
         """Runs one headless turn. Cancelling it stops the CLI. Either way nothing that it started is left."""
         return await self.run_to_end(self.headless(prompt, turn), on_output)
 
-    async def run_to_end(self, launch: Launch, on_output: Sink) -> Completed:
+    async def run_to_end(self, launch: Launch, on_output: Sink, *stdout_watchers: Sink) -> Completed:
         stdout, stderr = Output(), Output()
 
-        def both(kept: Sink) -> Sink:
+        def both(*kept: Sink) -> Sink:
             def sink(data: bytes) -> None:
-                kept(data)
-                on_output(data)
+                for each in (*kept, on_output):
+                    each(data)
 
             return sink
 
@@ -167,7 +167,7 @@ class Adapter:
             cwd=self.seat.cwd,
             env=self.environment(launch),
             stdin=launch.stdin,
-            stdout=both(stdout),
+            stdout=both(stdout, *stdout_watchers),
             stderr=both(stderr),
         )
         try:
