@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from quorum_tui.cli import output
+from quorum_tui.cli import output, proving
 from quorum_tui.cli.options import HERE, AsJson, CodingAgentsDir, CredentialsFile, LabDir, ScenariosRoot
-from quorum_tui.safe_text import safe_line
+from quorum_tui.safe_text import safe, safe_line
 
 if TYPE_CHECKING:
     from quorum_engine.operations.check_config import Item
@@ -56,7 +56,7 @@ def new(
 
 def _report_written(paths: list[Path], next_command: str, as_json: bool) -> None:
     if as_json:
-        output.print_json({"written": [safe_line(str(path)) for path in paths]})
+        output.print_json({"written": [safe(str(path)) for path in paths]})
         return
     for path in paths:
         print(f"wrote {_shown(str(path), Path.cwd())}")
@@ -69,7 +69,6 @@ def _report_written(paths: list[Path], next_command: str, as_json: bool) -> None
 def list_scenarios(lab: LabDir = HERE, scenarios_root: ScenariosRoot = None, as_json: AsJson = False) -> None:
     """Print the names of the lab's scenarios, drafts included."""
     from quorum_engine.lab.discovery import scenario_names, scenarios_folder
-    from quorum_tui.safe_text import safe
 
     names = [safe(name).replace("\n", " ") for name in scenario_names(scenarios_folder(lab, scenarios_root))]
     if as_json:
@@ -83,6 +82,9 @@ def check(
     names: Annotated[
         list[str] | None, typer.Argument(metavar="[NAME]...", help="Scenarios or their paths.", show_default="all")
     ] = None,
+    prove: proving.Prove = False,
+    plugin: proving.Plugin = None,
+    keep: proving.Keep = False,
     fix: Annotated[bool, typer.Option("--fix", help="Make setup.sh executable.")] = False,
     update_manifests: Annotated[
         bool, typer.Option("--update-manifests", help="Write each checks-manifest.json first.")
@@ -99,11 +101,16 @@ def check(
     from quorum_engine.lab.lab import Lab
     from quorum_engine.operations.check import check_lab
 
+    if (plugin or keep) and not prove:
+        raise typer.BadParameter("--plugin and --keep go with --prove")
     opened = Lab(
         lab, scenarios_root=scenarios_root, coding_agents_dir=coding_agents_dir, credentials_file=credentials_file
     )
     items = asyncio.run(check_lab(opened, names or [], fix=fix, update_manifests=update_manifests))
-    _report_items(items, as_json)
+    if prove:
+        proving.prove_and_report(opened, items, plugin, keep, as_json)
+    else:
+        _report_items(items, as_json)
     raise typer.Exit(1 if any(item.problems for item in items) else 0)
 
 

@@ -10,6 +10,7 @@ from quorum_engine.operations.author import SMOKE, init_lab, new_scenarios
 from quorum_engine.operations.check import check_lab
 from tests.support.cli import quorum
 from tests.support.labs import CHECKS, refusal, scenario_folder, story, write
+from tests.support.runs import run_once
 
 pytestmark = pytest.mark.needs("bash")
 
@@ -31,6 +32,15 @@ def test_what_init_and_new_write_passes_check(tmp_path):
     assert (checked.returncode, checked.stdout) == (0, "".join(f"ok   {name}\n" for name in [*names, "credentials"]))
 
 
+@pytest.mark.needs("git")
+@pytest.mark.parametrize("kind", ["story", "task"])
+@pytest.mark.parametrize(("agent", "final"), [("oracle", "pass"), ("wrong", "fail"), ("noop", "fail")])
+async def test_what_new_writes_tells_right_from_wrong(tmp_path, kind, agent, final):
+    (folder,) = new_scenarios(tmp_path / "lab" / "scenarios", "example", kind)
+    ran = await run_once(tmp_path, folder, agent, sandbox="none")
+    assert ran.verdict.final == final
+
+
 def test_check_exits_1_for_a_problem_and_64_for_an_unknown_name(tmp_path):
     scenario_folder(tmp_path, {"story.md": story("quorum_tier: \x1b]0;x")})
     checked = quorum("check", cwd=tmp_path)
@@ -43,12 +53,12 @@ def test_check_exits_1_for_a_problem_and_64_for_an_unknown_name(tmp_path):
     assert (unknown.returncode, unknown.stdout, unknown.stderr.count("\n")) == (64, "", 1)
 
 
-def test_list_imports_no_parser(tmp_path):
+def test_list_imports_no_model_or_parser(tmp_path):
     scenario_folder(tmp_path)
     listed = quorum("list", "--json", cwd=tmp_path, env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert json.loads(listed.stdout) == {"scenarios": ["one"]}
-    imported = set(re.findall(r"\| +([a-z]\w*)", listed.stderr))
-    assert "typer" in imported and not imported & {"pydantic", "yaml"}
+    imported = set(re.findall(r"\| +([a-z][\w.]*)", listed.stderr))
+    assert "typer" in imported and not imported & {"quorum_engine.contracts.base", "yaml"}
 
 
 @pytest.mark.needs("git")
@@ -123,6 +133,9 @@ AGENT = "coding_agents/a.yaml"
         ({"quorum.yaml": "sandbx: {}"}, "quorum.yaml", "did you mean sandbox?"),
         ({"quorum.yaml": "sandbox: {expose: [absent]}"}, "quorum.yaml", "does not exist"),
         ({"quorum.yaml": "grader: {credential: absent}"}, "credentials", "grader.credential: unknown credential"),
+        ({"suites/s.yaml": "repaet: 2"}, "suites/s.yaml", "did you mean repeat?"),
+        ({"suites/s.yaml": "scenarios: [on]"}, "suites/s.yaml", "s.yaml: unknown scenario 'on'"),
+        ({"suites/s.yaml": "arms: [{name: a, agent: b}]"}, "suites/s.yaml", "unknown coding agent 'b'"),
         ({".env": "oops"}, ".env", ".env:1: "),
         ({"credentials.yaml": "a: {model: m}"}, "credentials", "a.harnesses: is required"),
         ({AGENT: "name: ["}, AGENT, "is not valid YAML"),

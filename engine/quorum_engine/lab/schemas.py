@@ -8,6 +8,7 @@ from quorum_engine.contracts.agent import AgentConfig
 from quorum_engine.contracts.rubric import Rubric
 from quorum_engine.contracts.settings import Settings
 from quorum_engine.contracts.solution import Solution
+from quorum_engine.contracts.suite import Suite
 from quorum_engine.lab.credentials import Registry
 
 _MODELS: dict[str, type[BaseModel]] = {
@@ -16,6 +17,7 @@ _MODELS: dict[str, type[BaseModel]] = {
     "rubric": Rubric,
     "settings": Settings,
     "solution": Solution,
+    "suite": Suite,
 }
 
 

@@ -1,4 +1,4 @@
-"""The part of `quorum check` that is not about scenarios: settings, agents and credentials."""
+"""The part of `quorum check` that is not about scenarios: settings, agents, suites and credentials."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +10,7 @@ from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.contracts.scenario import Scenario
 from quorum_engine.lab.agent_file import bundled_agent_files
 from quorum_engine.lab.lab import Lab
+from quorum_engine.lab.suite import load_suite, suite_files
 from quorum_engine.sandbox import environ
 
 _NEVER_PORTED = ("hermes",)
@@ -51,6 +52,10 @@ def check_config(lab: Lab) -> list[Item]:
             agents.append(agent := lab.agent(name))
             if path != bundled.get(name):
                 _check_family(item, path, agent)
+    for path in suite_files(lab.root).values():
+        items.append(item := Item(f"suites/{path.name}"))
+        with item.collecting():
+            _check_suite(item, lab, path)
     with credentials.collecting():
         _ = lab.credentials
         if lab.credentials_file is None:
@@ -78,6 +83,17 @@ def _check_family(item: Item, path: Path, agent: AgentConfig) -> None:
             adapter_class(agent.normalizer)
     if not item.problems:
         log_place(agent, Path("/home/agent"), None, None)
+
+
+def _check_suite(item: Item, lab: Lab, path: Path) -> None:
+    """Its credentials may come from a file that is named only when it runs, so they are not looked up."""
+    suite = load_suite(lab.root, str(path))
+    for name in filter(None, (*suite.scenarios, suite.after_smoke)):
+        with item.collecting(f"{path}: "):
+            lab.scenario_folder(Path(name).name)
+    for name in dict.fromkeys((*suite.coding_agents, *(arm.agent for arm in suite.arms))):
+        with item.collecting(f"{path}: "):
+            lab.agent(name)
 
 
 def _check_references(item: Item, lab: Lab, agents: list[AgentConfig], grader: str | None) -> None:
