@@ -71,6 +71,22 @@ def test_another_wire_api_is_refused():
 
 
 @real
+async def test_a_solution_that_changes_files_unread_can_be_rehearsed(claude):
+    steps = [
+        step("Edit", file_path="seed.txt", old_string="seed", new_string="grown"),
+        step("Bash", command="echo old > other.txt"),
+        step("Write", file_path="other.txt", content="new\n"),
+        step("AskUserQuestion", question="Good?", options=["Yes", "No"]),
+        reply("Done."),
+    ]
+    post = "file-contains seed.txt grown\nfile-contains other.txt new\ncheck-transcript tool-called AskUserQuestion"
+
+    ran = await claude.run(["Go."], steps, post)
+
+    assert ran.verdict.final == "pass", explain(ran)
+
+
+@real
 async def test_a_skill_named_in_the_prompt_counts_as_called(claude):
     post = "check-transcript skill-called example:debugging"
 

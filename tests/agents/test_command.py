@@ -59,10 +59,8 @@ async def test_named_files_are_shown_but_not_the_scenario_or_the_rest_of_the_lab
         ("gemini", "GOOGLE_GEMINI_BASE_URL", "GEMINI_API_KEY"),
     ],
 )
-async def test_a_credential_arrives_as_the_gateways_address_and_token(tmp_path, api, url, key):
-    credential = Credential(
-        model="m", harnesses=("command",), api=api, api_key_env="MINE", base_url="http://127.0.0.1:9"
-    )
+async def test_a_credential_arrives_as_the_gateways_address_and_token(tmp_path, silent_provider, api, url, key):
+    credential = Credential(model="m", harnesses=("command",), api=api, api_key_env="MINE", base_url=silent_provider)
     operator = {"MINE": "sk-dummy-real-key"}
 
     ran = await run(tmp_path, ["sh", "-c", "env > got"], credential=credential, env=operator, plugin=PLUGIN)

@@ -75,7 +75,12 @@ def move_and_rewrite(log, data):
     log.rename(log.with_name("b.jsonl")).write_bytes(data)
 
 
-@pytest.mark.parametrize("change", [rewrite_in_place, replace_by_rename, move_and_rewrite])
+def rotate(log, data):
+    move_and_rewrite(log, data)
+    log.touch()
+
+
+@pytest.mark.parametrize("change", [rewrite_in_place, replace_by_rename, move_and_rewrite, rotate])
 @pytest.mark.parametrize("added", [[], ["Grep"], ["Grep", "Glob", "Bash"]])
 async def test_a_deleted_line_stays_and_the_others_count_once(capture, log, tmp_path, change, added):
     log.write_bytes(lines(user("Go."), call("Edit"), call("Read")))

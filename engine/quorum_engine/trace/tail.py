@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import BinaryIO
@@ -67,20 +68,29 @@ class FileTail:
 
     def _changed(self) -> dict[str, int]:
         listed = dict(self._listing.files())
+        if not listed.keys() <= self._files.keys():
+            self._adopt(listed)
         changed = {}
         for name, status in listed.items():
-            state = self._files.get(name) or self._adopt(name, status.st_ino, listed)
+            state = self._files[name]
             if state.stamp != _stamp(status):
                 grown = status.st_size - state.lines.offset
                 changed[name] = grown if grown > 0 and state.inode == status.st_ino else status.st_size
         return changed
 
-    def _adopt(self, name: str, inode: int, listed: dict[str, os.stat_result]) -> _File:
+    def _adopt(self, listed: dict[str, os.stat_result]) -> None:
         """A file that was only renamed keeps its state, so that its lines do not count again."""
-        gone = (old for old in self._files.keys() - listed.keys() if self._files[old].inode == inode)
-        old = next(gone, None)
-        state = self._files[name] = _File(inode) if old is None else self._files.pop(old)
-        return state
+        left = {
+            state.inode: name
+            for name, state in self._files.items()
+            if name not in listed or listed[name].st_ino != state.inode
+        }
+        for name, status in listed.items():
+            if name not in self._files and status.st_ino in left:
+                old = left.pop(status.st_ino)
+                self._files[name] = deepcopy(self._files[old]) if old in listed else self._files.pop(old)
+        for name, status in listed.items():
+            self._files.setdefault(name, _File(status.st_ino))
 
     def _read(self, name: str, file: BinaryIO) -> Iterator[Entry]:
         state, status = self._files[name], os.fstat(file.fileno())

@@ -87,6 +87,8 @@ class ClaudeAdapter(Adapter):
             variables["CLAUDE_CODE_USE_MANTLE"], url_variable = "1", "ANTHROPIC_BEDROCK_MANTLE_BASE_URL"
         elif credential.auth == "bedrock-bearer":
             variables["CLAUDE_CODE_USE_BEDROCK"], url_variable = "1", "ANTHROPIC_BEDROCK_BASE_URL"
+        if url_variable != "ANTHROPIC_BASE_URL":
+            variables["AWS_EC2_METADATA_DISABLED"] = "true"  # the machine's own role is not this credential
         if endpoint.url:
             variables[url_variable] = endpoint.url
         if credential.region:

@@ -23,7 +23,7 @@ from quorum_engine.trace.dialect import Dialect, Record
 _TOOLS = ToolTable({"Task": ("Agent", {}), "MultiEdit": ("Edit", {}), "Skill": ("Skill", {"command": "skill"})})
 """What earlier versions called them."""
 _CALL_BLOCKS = ("tool_use", "server_tool_use")
-_SUBAGENT_FILE = re.compile(r"(?:^|/)agent-([^/]+)\.jsonl$")
+_SUBAGENT_FILE = re.compile(r"subagents/(?:.*/)?agent-([^/]+)\.jsonl$")
 _COMMAND = re.compile(r"<command-name>/?([^<]*)</command-name>(?:.*?<command-args>(.*)</command-args>)?", re.DOTALL)
 _EXIT_CODE = re.compile(r"Exit code (\d{1,3})\b")
 _STATUS = re.compile(r"API Error:? \(?(\d{3})\b")
@@ -50,7 +50,7 @@ class ClaudeDialect(Dialect):
         kind, message = record.get("type"), record.get("message")
         if kind in ("user", "assistant") and isinstance(message, dict):
             return "content" in message or "usage" in message
-        return kind == "queue-operation" or ("isSidechain" in record and "parentUuid" in record)
+        return kind in ("queue-operation", "api-request-route") or ("isSidechain" in record and "parentUuid" in record)
 
     def read(self, file: str, record: Record) -> Iterable[SessionEvent]:
         kind = record.get("type")
