@@ -1,0 +1,121 @@
+"""The cockpit: a Textual app whose screens present what a BatchClient tells them."""
+
+import asyncio
+import shlex
+import signal
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+from textual.app import App, SystemCommand
+from textual.driver import Driver
+from textual.notifications import SeverityLevel
+from textual.screen import Screen
+
+from quorum_engine.campaign.client import BatchClient
+from quorum_tui import figures
+from quorum_tui.keys import key
+from quorum_tui.safe_text import safe_line
+from quorum_tui.screens.batch import BatchScreen
+from quorum_tui.screens.page import Page
+from quorum_tui.terminal import GuardedDriver, Outlet
+from quorum_tui.theme import DARK, LIGHT, PALETTES
+from quorum_tui.viewing.live import LiveBatch
+
+
+class Cockpit(App[Exception], inherit_bindings=False):
+    """Starts on `home`. Its result is the error that ended it, if one did."""
+
+    TITLE = "quorum"
+    KEYS_TITLE = "Everywhere"
+    ALLOW_SELECT = False
+    NOTIFICATION_TIMEOUT = 4
+    CSS = """
+    Toast { width: auto; max-width: 70%; padding: 0 2; background: $surface; }
+    ToastRack { margin-bottom: 2; }
+    CommandPalette { background: $background 55%; }
+    CommandPalette > Vertical { margin-top: 2; max-width: 76; }
+    CommandPalette SearchIcon { display: none; }
+    CommandPalette #--input, CommandPalette #--input.--list-visible { border: none; }
+    CommandPalette CommandList { border-bottom: blank; }
+    """
+    BINDINGS = [
+        key("?", "help", "help", "List the keys that work here", bar=True),
+        key("ctrl+p :", "command_palette", "commands", "Find an action by name"),
+        key("t", "switch_theme", "theme", "Switch between the dark and the light theme"),
+        key("q ctrl+c", "quit", "detach", "Leave the cockpit; runs go on", bar=True),
+    ]
+
+    def __init__(self, home: Page) -> None:
+        super().__init__()
+        self._home = home
+        self.animation_level = "none"
+        for palette in PALETTES.values():
+            self.register_theme(palette.theme)
+        self.theme = DARK.name
+
+    def get_driver_class(self) -> type[Driver]:
+        return GuardedDriver
+
+    def get_default_screen(self) -> Screen[Any]:
+        return self._home
+
+    def on_mount(self) -> None:
+        if not self.is_headless:
+            for number in (signal.SIGHUP, signal.SIGTERM):
+                asyncio.get_running_loop().add_signal_handler(number, self.exit)
+
+    def notify(
+        self,
+        message: str,
+        *,
+        title: str = "",
+        severity: SeverityLevel = "information",
+        timeout: float | None = None,
+        markup: bool = False,
+    ) -> None:
+        self.clear_notifications()
+        super().notify(
+            safe_line(message, 400), title=safe_line(title), severity=severity, timeout=timeout, markup=False
+        )
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        for node, bindings in screen.key_groups() if isinstance(screen, Page) else ():
+            for binding in bindings:
+                if binding.action != "command_palette":
+                    run = partial(self.run_action, binding.action, node)
+                    yield SystemCommand(binding.tooltip, f"key: {binding.key_display}", run)
+
+    def action_help(self) -> None:
+        from quorum_tui.screens.help import HelpScreen
+
+        if isinstance(self.screen, Page):
+            self.push_screen(HelpScreen(self.screen.key_groups()))
+
+    def action_switch_theme(self) -> None:
+        self.theme = LIGHT.name if self.theme == DARK.name else DARK.name
+
+
+def farewell(batch: LiveBatch) -> str:
+    """How to come back, if there is something to come back to."""
+    if not batch.ready or not batch.state.busy:
+        return ""
+    state, address = batch.state, safe_line(shlex.quote(batch.client.address))
+    if state.engine != "up":
+        return f"The batch is unfinished and has no engine.\n  carry on:  quorum resume {address}\n"
+    left = f"{figures.count(len(state.running), 'run')} in progress and {len(state.queue):,} waiting"
+    return f"Detached, with {left}.\n  come back:  quorum attach {address}\n  stop it:    quorum stop {address}\n"
+
+
+def run_cockpit(client: BatchClient, *, read_only: bool = False) -> None:
+    """Shows the batch until the operator leaves, and closes the client."""
+    batch = LiveBatch(client, read_only=read_only)
+    app = Cockpit(BatchScreen(batch))
+    error = app.run()
+    outlet = Outlet(1)
+    outlet.write(farewell(batch))
+    outlet.flush()
+    if error:
+        raise error
+    if app.return_code:
+        raise SystemExit(app.return_code)

@@ -1,0 +1,124 @@
+"""A run beside a passing run of the same scenario, aligned where their tool calls part."""
+
+import asyncio
+from collections.abc import Iterator
+from functools import partial
+from itertools import zip_longest
+
+from textual.geometry import Region
+from textual.strip import Strip
+
+from quorum_engine.analysis.align import MAX_CALLS, Pair, align, parting
+from quorum_engine.campaign.client import BatchClient
+from quorum_engine.campaign.state import BatchState, Run
+from quorum_engine.contracts.session import Call, Result
+from quorum_tui import figures
+from quorum_tui.screens.page import BatchPage
+from quorum_tui.viewing import wording
+from quorum_tui.viewing.conversation import events_of
+from quorum_tui.viewing.document import Block, Document, Line
+from quorum_tui.viewing.live import LiveBatch
+from quorum_tui.viewing.spans import Span, Spans, fit
+from quorum_tui.viewing.steps import Step
+from quorum_tui.viewing.viewport import Viewport
+from quorum_tui.widgets.panel import Panel
+from quorum_tui.widgets.reader import Reader
+
+_SIGNS = {"same": (" = ", "dim"), "changed": (" ≈ ", "indeterminate bold"), "different": (" ≠ ", "fail bold")}
+_LEGEND = [("= same call   ≈ same target, other arguments   ≠ another call", "dim")]
+
+
+def passing_peer(state: BatchState, run: Run) -> Run | None:
+    """One of the same arm if there is any."""
+    arms = sorted(state.arms, key=lambda arm: arm != run.ticket.arm)
+    others = (other for arm in arms for other in state.cells[run.ticket.scenario, arm].runs if other is not run)
+    return next((other for other in others if other.outcome and other.outcome.final == "pass"), None)
+
+
+class CompareScreen(BatchPage):
+    AUTO_FOCUS = "Comparison"
+
+    def __init__(self, live: LiveBatch, run: Run, peer: Run) -> None:
+        super().__init__(live)
+        self.comparison = Comparison(live, (run, peer))
+
+    def panels(self) -> list[Panel]:
+        return [self.comparison]
+
+    def share_out(self, area: Region) -> None:
+        self.comparison.place(area)
+
+
+class Comparison(Reader):
+    def __init__(self, live: LiveBatch, runs: tuple[Run, Run]) -> None:
+        super().__init__()
+        self.live, self._runs = live, runs
+        self._finding = ""
+        self._parted: int | None = None
+
+    def on_mount(self) -> None:
+        self.show(Viewport(Document(self._blocks, "Neither run made a tool call.")))
+        self.background(self._open)
+
+    def draw(self) -> list[Strip]:
+        names = [[wording.run_glyph(run), (f" {wording.run_name(self.live.state, run)}", "bold")] for run in self._runs]
+        reasons = [[(" ".join(run.outcome.reason[:400].split()) if run.outcome else "", "dim")] for run in self._runs]
+        above = [self.row(self._beside(left, right)) for left, right in (names, reasons)]
+        above.append(self.row([("─" * self.inner.width, "faint")]))
+        return self.reading(above, ([("Beside a pass", "bold")], [(self._finding, "accent")]), (_LEGEND, []))
+
+    async def _open(self) -> None:
+        await self.load()
+        if self._parted is not None:
+            await self.go_to(self._parted, expand=True)
+
+    async def _blocks(self) -> list[Block]:
+        left, right = [await _calls(self.live.client, run) for run in self._runs]
+        calls = ([step.event for step in steps if isinstance(step.event, Call)] for steps in (left, right))
+        pairs = await asyncio.to_thread(align, *calls)
+        self._parted = parted = parting(pairs)
+        if parted is None:
+            self._finding = "the same calls throughout"
+        else:
+            self._finding = (
+                f"they part after {figures.count(parted, 'call')}" if parted else "they part at the first call"
+            )
+        if MAX_CALLS in (len(left), len(right)):
+            self._finding += f"; the first {MAX_CALLS:,} are shown"
+        sides = [
+            [None if at is None else steps[at] for steps, at in zip((left, right), pair[:2], strict=True)]
+            for pair in pairs
+        ]
+        return [Block(at, partial(self._lines, sides[at], pair, at == parted)) for at, pair in enumerate(pairs)]
+
+    def _lines(self, steps: list[Step | None], pair: Pair, parts: bool, expanded: bool) -> Iterator[Line]:
+        if parts:
+            yield Line(fit([("╌╌ they part here ", "accent")], self.inner.width, filler=("╌", "accent")), single=True)
+        heads = [fit(step.summary(), self._half, step.status()) if step else [] for step in steps]
+        yield Line(self._beside(heads[0], heads[1], _SIGNS[pair.kind]), single=True)
+        details = [[self._detail(line) for line in step.details()] if step and expanded else [] for step in steps]
+        for left, right in zip_longest(*details, fillvalue=()):
+            yield Line(self._beside(left, right), single=True)
+
+    def _detail(self, line: Line) -> Spans:
+        spans = fit([*line.lead, *line.body], self._half - 2)
+        return [("  ", ""), *((text, f"{line.ground} {ink}") for text, ink in spans)]
+
+    @property
+    def _half(self) -> int:
+        return max((self.inner.width - 3) // 2, 1)
+
+    def _beside(self, left: Spans, right: Spans, sign: Span = (" │ ", "faint")) -> list[Span]:
+        return [*fit(left, self._half), sign, *fit(right, self._half)]
+
+
+async def _calls(client: BatchClient, run: Run) -> list[Step]:
+    steps: dict[tuple[str, str], Step] = {}
+    async for key, event in events_of(client, run.id):
+        if isinstance(event, Call):
+            if len(steps) == MAX_CALLS:
+                break
+            steps[event.thread, event.id] = Step(key, event)
+        elif isinstance(event, Result) and (step := steps.get((event.thread, event.call_id))):
+            step.result = event
+    return list(steps.values())

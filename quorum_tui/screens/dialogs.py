@@ -1,0 +1,85 @@
+"""The two ways in which the cockpit asks: a line of text, and yes or no."""
+
+from collections.abc import Callable, Sequence
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal
+from textual.geometry import Region
+from textual.screen import ModalScreen
+from textual.strip import Strip
+from textual.widgets import Input, Label
+
+from quorum_tui.keys import key
+from quorum_tui.safe_text import safe_line
+from quorum_tui.viewing.spans import width_of
+from quorum_tui.widgets.panel import FRAME, Panel
+
+
+class SafeInput(Input):
+    def replace(self, text: str, start: int, end: int) -> None:
+        """Pasted text is as untrusted as any."""
+        super().replace(text if text.isprintable() else safe_line(text, 10_000), start, end)
+
+
+class Prompt(ModalScreen[str | None]):
+    """Takes the place of the key bar. Its result is None if it is cancelled."""
+
+    DEFAULT_CSS = """
+    Prompt { background: transparent; }
+    Prompt Horizontal { dock: bottom; height: 1; background: $surface; }
+    Prompt Label { padding: 0 1; margin-right: 1; background: $primary; color: $background; text-style: bold; }
+    Prompt SafeInput, Prompt SafeInput:focus { width: 1fr; background: $surface; background-tint: transparent; }
+    """
+    BINDINGS = [key("escape ctrl+c", "dismiss", "cancel", "Cancel")]
+
+    def __init__(self, label: str, text: str = "", hint: str = "", on_change: Callable[[str], None] | None = None):
+        super().__init__()
+        self._label, self._on_change = label, on_change
+        self._input = SafeInput(text, safe_line(hint), compact=True)
+        self._input.cursor_blink = False
+
+    def compose(self) -> ComposeResult:
+        yield Horizontal(Label(self._label, markup=False), self._input)
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        if self._on_change and self.is_active:
+            self._on_change(event.value)
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        self.dismiss(event.value)
+
+
+class Confirm(ModalScreen[bool]):
+    DEFAULT_CSS = "Confirm { background: $background 55%; }"
+    BINDINGS = [
+        key("y enter", "dismiss(True)", "yes", "Go ahead"),
+        key("n escape q ctrl+c", "dismiss(False)", "no", "Cancel"),
+    ]
+
+    def __init__(self, question: str, details: Sequence[str], verb: str) -> None:
+        super().__init__()
+        self._card = _Card(question, details, verb)
+
+    def compose(self) -> ComposeResult:
+        self.on_resize()
+        yield self._card
+
+    def on_resize(self) -> None:
+        room, details = self.app.size, self._card.details
+        width = min(max(36, *(width_of([(line, "")]) for line in details)) + FRAME.width + 2, room.width)
+        height = len(details) + 4 + FRAME.height
+        self._card.place(Region((room.width - width) // 2, max(room.height - height, 0) // 2, width, height))
+
+
+class _Card(Panel, can_focus=True):
+    def __init__(self, question: str, details: Sequence[str], verb: str) -> None:
+        super().__init__()
+        self.question, self.details, self._verb = question, details, verb
+
+    def draw(self) -> list[Strip]:
+        ink = "fail" if self._verb == "stop" else "accent"
+        yes = (f" y {self._verb} ", f"inverse on-{ink}@screen.dismiss(True)")
+        no = (" n cancel ", "on-bar@screen.dismiss(False)")
+        details = [self.row([(f" {line}", "")]) for line in self.details]
+        rows = [self.row([]), *details, self.row([]), self.row([(" ", ""), yes, ("  ", ""), no])]
+        return self.framed(rows, ([(self.question, "bold")], []))

@@ -1,0 +1,170 @@
+"""The actions that change a batch or act on one run, for every page that shows runs."""
+
+from collections.abc import Callable
+from functools import partial
+
+from quorum_engine.campaign.actions import affected
+from quorum_engine.campaign.state import Run
+from quorum_engine.contracts.control import MAX_JOBS, Adjust, Command, Note, Reply, Rerun, Selecting, Start, Stop
+from quorum_engine.contracts.journal import Ticket
+from quorum_tui import figures
+from quorum_tui.keys import key
+from quorum_tui.screens.page import BatchPage
+from quorum_tui.viewing.wording import run_name
+
+_ACTIONS: dict[str, type[Start | Stop | Rerun]] = {"start": Start, "stop": Stop, "rerun": Rerun}
+_NOTHING = {
+    "start": "Nothing to start here: r runs a finished cell again.",
+    "stop": "Nothing to stop here: no run is going on or waiting.",
+    "rerun": "Nothing to rerun here: no run has finished.",
+}
+_DONE = {"start": "Queued", "stop": "Stopping", "rerun": "Queued"}
+_LONGEST_NOTE = 10_000
+
+STEERING_KEYS = [
+    key("s", "steer('start')", "start", "Start what has not run, ahead of the queue", bar=True, steers=True),
+    key("x", "steer('stop')", "stop", "Stop what is running or waiting", bar=True, steers=True),
+    key("r", "steer('rerun')", "rerun", "Run again; no earlier run is replaced", bar=True, steers=True),
+    key("S", "steer('start', True)", "resume", "Resume the batch: start all that is left", steers=True),
+    key("X", "steer('stop', True)", "stop all", "Stop the whole batch", steers=True),
+    key("P", "pause", "pause", "Pause the queue, or let it go on", steers=True),
+    key("J", "jobs", "jobs", "Change how many runs go on at a time", steers=True),
+    key("B", "budget", "budget", "Change the budget", steers=True),
+    key("m", "note", "note", "Attach a note to the run", steers=True),
+    key("y", "copy_id", "copy id", "Copy the run's id to the clipboard"),
+    key("d", "compare", "compare", "Put the run beside a pass of the same scenario"),
+]
+
+
+class SteeringPage(BatchPage):
+    """A new action is an entry in STEERING_KEYS and an `action_` method here."""
+
+    @property
+    def current_run(self) -> Run | None:
+        raise NotImplementedError
+
+    def selection(self) -> Selecting:
+        """What start, stop and rerun apply to."""
+        return Selecting(tickets=(self.current_run.ticket,) if self.current_run else ())
+
+    def steering(self, command: Command) -> None:
+        """Called just before a command is sent."""
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return self.live.ready
+
+    def needed_run(self) -> Run | None:
+        if self.current_run is None:
+            self.notify("There is no run here yet.")
+        return self.current_run
+
+    def may_steer(self) -> bool:
+        if self.read_only:
+            self.notify(f"Read-only: {self.read_only}.", severity="warning")
+        return not self.read_only
+
+    def send(self, command: Command, done: Callable[[Reply], str]) -> None:
+        """A command goes on even if its page closes meanwhile."""
+
+        async def sending() -> None:
+            reply = await self.live.client.send(command)
+            app.notify(done(reply) if reply.ok else reply.message, severity="information" if reply.ok else "error")
+
+        app = self.app
+        self.steering(command)
+        app.run_worker(sending(), group="commands")
+
+    def action_steer(self, verb: str, everything: bool = False) -> None:
+        if not self.may_steer():
+            return
+        state, chosen = self.live.state, Selecting(everything=True) if everything else self.selection()
+        command = _ACTIONS[verb](cells=chosen.cells, tickets=chosen.tickets, everything=everything)
+        tickets = affected(state, command)
+        if verb == "start" and everything and state.engine != "up":
+            tickets += [*state.queue, *(run.ticket for run in state.running.values())]
+        send = partial(self.send, command, lambda reply: f"{_DONE[verb]} {figures.count(len(reply.tickets), 'run')}.")
+        if not tickets:
+            self.notify(_NOTHING[verb])
+        elif verb != "stop" and len(tickets) == 1 and not self._paid(tickets):
+            send()
+        else:
+            self._confirm(verb, tickets, send)
+
+    def action_pause(self) -> None:
+        if self.may_steer():
+            paused = not self.live.state.paused
+            self.send(
+                Adjust(paused=paused), lambda _: "Paused: running runs go on." if paused else "The queue goes on."
+            )
+
+    def action_jobs(self) -> None:
+        from quorum_tui.screens.dialogs import Prompt
+
+        if self.may_steer():
+            hint = f"runs at a time, from {self.live.state.jobs}"
+            self.app.push_screen(Prompt("jobs", hint=hint), self._set_jobs)
+
+    def action_budget(self) -> None:
+        from quorum_tui.screens.dialogs import Prompt
+
+        if self.may_steer():
+            self.app.push_screen(Prompt("budget $", hint="dollars for the whole batch"), self._set_budget)
+
+    def action_note(self) -> None:
+        from quorum_tui.screens.dialogs import Prompt
+
+        if self.may_steer() and (run := self.needed_run()):
+            self.app.push_screen(Prompt("note", hint=run_name(self.live.state, run)), partial(self._note, run))
+
+    def action_copy_id(self) -> None:
+        if run := self.needed_run():
+            self.app.copy_to_clipboard(run.id)
+            self.notify(f"Copied {run.id}")
+
+    def action_compare(self) -> None:
+        from quorum_tui.screens.compare import CompareScreen, passing_peer
+
+        if run := self.needed_run():
+            if peer := passing_peer(self.live.state, run):
+                self.app.push_screen(CompareScreen(self.live, run, peer))
+            else:
+                self.notify(f"No other run of {run.ticket.scenario} has passed.")
+
+    def _paid(self, tickets: list[Ticket]) -> int:
+        return sum(self.live.state.arms[ticket.arm].mode == "live" for ticket in tickets)
+
+    def _confirm(self, verb: str, tickets: list[Ticket], send: Callable[[], None]) -> None:
+        from quorum_tui.screens.dialogs import Confirm
+
+        cells = {ticket[:2] for ticket in tickets}
+        where = f"Of {tickets[0].scenario} × {tickets[0].arm}." if len(cells) == 1 else f"Across {len(cells):,} cells."
+        if verb == "stop":
+            running = sum(self.live.state.slot(ticket).status == "running" for ticket in tickets)
+            effect = f"{running:,} running, which end indeterminate, and {len(tickets) - running:,} waiting."
+        elif paid := self._paid(tickets):
+            effect = f"Real money: {figures.count(paid, 'run')} on a live model."
+        else:
+            effect = "Nothing is spent."
+        question = f"{verb.capitalize()} {figures.count(len(tickets), 'run')}?"
+        self.app.push_screen(Confirm(question, [where, effect], verb), lambda yes: send() if yes else None)
+
+    def _set_jobs(self, text: str | None) -> None:
+        if text:
+            try:
+                jobs = int(text)
+                self.send(Adjust(jobs=jobs), lambda _: f"{figures.count(jobs, 'job')} at a time.")
+            except ValueError:
+                self.notify(f"Jobs are a whole number from 1 to {MAX_JOBS:,}, not “{text}”.", severity="error")
+
+    def _set_budget(self, text: str | None) -> None:
+        if text:
+            try:
+                command = Adjust(budget_usd=float(text.strip().removeprefix("$")))
+            except ValueError:
+                self.notify(f"A budget is a number of dollars above zero, not “{text}”.", severity="error")
+            else:
+                self.send(command, lambda _: f"The budget is {figures.dollars(command.budget_usd)}.")
+
+    def _note(self, run: Run, text: str | None) -> None:
+        if text and text.strip():
+            self.send(Note(run_id=run.id, text=text.strip()[:_LONGEST_NOTE]), lambda _: "Noted.")

@@ -1,0 +1,1 @@
+"""What the cockpit shows, apart from the widgets that show it."""

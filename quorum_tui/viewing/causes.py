@@ -1,0 +1,45 @@
+"""The runs that did not pass, grouped by cause. The groups are kept up as slots change."""
+
+from collections.abc import Iterable
+
+from quorum_engine.campaign.state import BatchState, Run
+from quorum_engine.contracts.journal import Ticket
+from quorum_tui.viewing.wording import fault, label
+
+Kind = tuple[str, str, str]
+"""The verdict, its triage label, and whose fault that is."""
+
+
+class Causes:
+    def __init__(self) -> None:
+        self.groups: dict[Kind, dict[str, dict[Ticket, Run]]] = {}
+        """By kind, and then by reason."""
+        self._filed: dict[Ticket, tuple[Kind, str]] = {}
+
+    def __len__(self) -> int:
+        return len(self._filed)
+
+    def update(self, state: BatchState, tickets: Iterable[Ticket]) -> bool:
+        """Says whether a group changed."""
+        changed = False
+        for ticket in tickets:
+            slot = state.slot(ticket)
+            run = slot.counted if slot.status in ("fail", "indeterminate") else None
+            outcome = run.outcome if run else None
+            if ticket in self._filed:
+                changed = True
+                self._remove(ticket)
+            if run and outcome:
+                changed = True
+                kind, reason = self._filed[ticket] = (outcome.final, label(outcome), fault(outcome)), outcome.reason
+                self.groups.setdefault(kind, {}).setdefault(reason, {})[ticket] = run
+        return changed
+
+    def _remove(self, ticket: Ticket) -> None:
+        kind, reason = self._filed.pop(ticket)
+        reasons = self.groups[kind]
+        del reasons[reason][ticket]
+        if not reasons[reason]:
+            del reasons[reason]
+        if not reasons:
+            del self.groups[kind]

@@ -1,0 +1,94 @@
+"""A batch as the cockpit knows it: the folded journal, sampled for the views that draw it."""
+
+import asyncio
+import time
+from collections.abc import Callable
+
+from quorum_engine.campaign.client import BatchClient
+from quorum_engine.campaign.state import BatchState, Run, fold
+from quorum_engine.contracts.journal import Event, Ticket
+from quorum_engine.sandbox import layout
+
+SAMPLE_SECONDS = 0.2
+QUIET_SECONDS = 120
+_LISTEN_SECONDS = 10
+_EVENTS_AT_ONCE = 5000
+
+Watcher = Callable[[set[Ticket]], None]
+
+
+class LiveBatch:
+    state: BatchState
+    """There once `ready`."""
+
+    def __init__(self, client: BatchClient, *, read_only: bool = False, clock: Callable[[], float] = time.time) -> None:
+        self.client = client
+        self.clock = clock
+        self.ready = False
+        self.watchers: list[Watcher] = []
+        """Called with the changed slots a few times a second at most, and every second while time matters."""
+        self._read_only = read_only
+        self._heard: dict[str, float] = {}
+        self._changed: set[Ticket] = set()
+        self._news = asyncio.Event()
+
+    @property
+    def read_only(self) -> str | None:
+        return "the cockpit was opened with --read-only" if self._read_only else self.client.read_only
+
+    @property
+    def working(self) -> bool:
+        return self.ready and self.state.busy and self.state.engine == "up"
+
+    def quiet_for(self, run: Run) -> float | None:
+        """For how long a working agent has logged nothing, if that is long enough to mention."""
+        heard = self._heard.get(run.id)
+        if heard is None or run.outcome or run.phase != "agent" or not self.working:
+            return None
+        return silence if (silence := self.clock() - heard) >= QUIET_SECONDS else None
+
+    async def follow(self) -> None:
+        async with asyncio.TaskGroup() as group:
+            group.create_task(self._sample())
+            async for events in self.client.events():
+                for start in range(0, len(events), _EVENTS_AT_ONCE):
+                    await asyncio.sleep(0)
+                    self._fold(events[start : start + _EVENTS_AT_ONCE])
+                self._news.set()
+
+    def _fold(self, events: list[Event]) -> None:
+        if not self.ready:
+            self.state, self.ready, events = fold(events[:1]), True, events[1:]
+        for event in events:
+            self._changed.update(self.state.apply(event))
+
+    async def _sample(self) -> None:
+        listened = float("-inf")
+        while True:
+            try:
+                async with asyncio.timeout(1 - SAMPLE_SECONDS if self.working else None):
+                    await self._news.wait()
+            except TimeoutError:
+                pass
+            self._news.clear()
+            if self.ready:
+                self._publish()
+            if self.working and (self._heard or abs(self.clock() - listened) >= _LISTEN_SECONDS):
+                listened = self.clock()
+                await self._listen()
+            await asyncio.sleep(SAMPLE_SECONDS)
+
+    def _publish(self) -> None:
+        changed, self._changed = self._changed | {run.ticket for run in self.state.running.values()}, set()
+        for watcher in list(self.watchers):
+            watcher(changed)
+
+    async def _listen(self) -> None:
+        heard = {}
+        for run in list(self.state.running.values()):
+            if run.phase == "agent" and self.clock() - run.started >= QUIET_SECONDS:
+                file = await self.client.stat(run.id, layout.SESSION)
+                last = file.modified if file else run.started
+                if self.clock() - last >= QUIET_SECONDS:
+                    heard[run.id] = last
+        self._heard = heard

@@ -1,0 +1,64 @@
+"""Turns a document's lines into rows of a given width."""
+
+import re
+from dataclasses import dataclass
+from itertools import accumulate
+
+from rich._wrap import divide_line
+from textual.strip import Strip
+
+from quorum_tui.theme import Palette
+from quorum_tui.viewing.document import Line
+from quorum_tui.viewing.spans import Span, Spans, clean, clip, fit, width_of
+
+
+@dataclass(frozen=True)
+class Setting:
+    palette: Palette
+    width: int
+    wrap: bool = True
+    shift: int = 0
+    """Characters scrolled out to the left, when not wrapping."""
+    sought: str = ""
+
+    def rows(self, line: Line) -> list[Strip]:
+        lead = clip(line.lead, self.width // 2)
+        room = max(self.width - width_of(lead), 1)
+        body = self._marked([(clean(text), ink) for text, ink in line.body])
+        plain = "".join(text for text, _ in body)
+        if line.single or not self.wrap:
+            cuts = [0 if line.single else self.shift, len(plain)]
+        else:
+            beside = max(room - width_of(line.tail) - bool(line.tail), 1)
+            cuts = [0, *divide_line(plain, beside), len(plain)]
+        rows = []
+        for index in range(len(cuts) - 1):
+            start, end = cuts[index : index + 2]
+            text = _slice(body, start, start + len(plain[start:end].rstrip()))
+            spans = [*(_hanging(lead) if index else lead), *fit(text, room, () if index else line.tail)]
+            rows.append(self.palette.strip(spans, line.ground))
+        return rows
+
+    def _marked(self, spans: list[Span]) -> list[Span]:
+        if not self.sought:
+            return spans
+        marked: list[Span] = []
+        done = 0
+        for found in re.finditer(re.escape(self.sought), "".join(text for text, _ in spans), re.IGNORECASE):
+            marked += [*_slice(spans, done, found.start()), (found[0], "inverse underline on-indeterminate")]
+            done = found.end()
+        return [*marked, *_slice(spans, done, sum(len(text) for text, _ in spans))]
+
+
+def _slice(spans: Spans, start: int, end: int) -> list[Span]:
+    offsets = accumulate((len(text) for text, _ in spans), initial=0)
+    return [
+        (text[max(start - offset, 0) : end - offset], ink)
+        for (text, ink), offset in zip(spans, offsets, strict=False)
+        if offset < end and offset + len(text) > start
+    ]
+
+
+def _hanging(lead: Spans) -> list[Span]:
+    """The lead of a continued row: blank but for the rules that show nesting."""
+    return [(text if not text.strip("│ ") else " " * width_of([(text, ink)]), ink) for text, ink in lead]

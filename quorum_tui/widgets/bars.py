@@ -1,0 +1,135 @@
+"""The bar at the top, with the batch's figures, and the bar at the bottom, with the keys."""
+
+from textual.binding import Binding
+from textual.strip import Strip
+
+from quorum_engine.campaign.state import BatchState, Status
+from quorum_tui import figures
+from quorum_tui.viewing.live import LiveBatch
+from quorum_tui.viewing.spans import Span, Spans, clip, joined, width_of, within
+from quorum_tui.viewing.wording import GLYPHS, counted, stopwatch
+from quorum_tui.widgets.panel import Panel
+
+_BADGE = (" quorum ", "inverse on-accent")
+_GAP = ("   ", "")
+_BAR: tuple[tuple[Status, str], ...] = (
+    ("pass", "━"),
+    ("fail", "━"),
+    ("indeterminate", "━"),
+    ("skipped", "╌"),
+    ("running", "╍"),
+    ("queued", "─"),
+)
+
+
+class KeyBar(Panel):
+    def __init__(self) -> None:
+        super().__init__()
+        self._groups: list[list[Binding]] = []
+
+    def offer(self, groups: list[list[Binding]]) -> None:
+        """The last group stands at the right, and the others give way to it."""
+        self._groups = groups
+        self.redraw()
+
+    def draw(self) -> list[Strip]:
+        *groups, last = [[_hint(each) for each in group if each.show] for group in self._groups or [[]]]
+        tail = [*joined(last, ("  ", "")), (" ", "")]
+        ranked = [(-rank / len(group), hint) for group in groups for rank, hint in enumerate(group)]
+        hints = within(ranked, self.size.width - width_of(tail) - 3, ("  ", ""))
+        return [self.row([(" ", ""), *hints], self.size.width, tail, "on-bar")]
+
+
+def _hint(binding: Binding) -> list[Span]:
+    name = binding.key.split(",")[0]
+    click = f"@app.simulate_key({name!r})"
+    return [
+        ((binding.key_display or name).split()[0], f"accent bold{click}"),
+        (f" {binding.description}", f"dim{click}"),
+    ]
+
+
+class BatchHeader(Panel):
+    """One row of figures, and one more for whatever holds the batch back."""
+
+    def __init__(self, live: LiveBatch) -> None:
+        super().__init__()
+        self.live = live
+
+    @property
+    def rows_needed(self) -> int:
+        return 1 + bool(self.live.ready and self._alerts())
+
+    def draw(self) -> list[Strip]:
+        width = self.size.width
+        if not self.live.ready:
+            return [self.row([_BADGE, ("  opening the batch…", "dim")], width, ground="on-bar")]
+        tail = [("read-only ", "indeterminate")] if self.live.read_only else []
+        parts = within(self._figures(), width - width_of([_BADGE, *tail]) - 3, _GAP if width > 100 else ("  ", ""))
+        alerts = [(" ", ""), *joined(self._alerts(), _GAP)]
+        return [self.row([_BADGE, ("  ", ""), *parts], width, tail, "on-bar"), self.row(alerts, width, ground="on-bar")]
+
+    def _figures(self) -> list[tuple[int, Spans]]:
+        state = self.live.state
+        tally = state.tally
+        return [
+            (2, clip([(state.opened.title or state.id, "bold")], 32)),
+            (4, _progress(state, 24 if self.size.width > 140 else 10)),
+            (9, [(f"{tally.settled - tally['skipped']:,}/{tally.total():,}", "")]),
+            (8, counted({status: number for status, number in tally.items() if status != "queued"})),
+            (7, _spend(state)),
+            (6, self._time()),
+            (3, [(figures.count(state.jobs, "job"), "dim")] if self.live.working else []),
+            (1, _hosts(state) if self.live.working else []),
+        ]
+
+    def _time(self) -> Spans:
+        state = self.live.state
+        if not self.live.working:
+            if not state.begun and not state.runs:
+                return [("not started", "dim")]
+            return [("unfinished" if state.busy or state.tally["skipped"] else "finished", "dim")]
+        left = None if state.paused else state.seconds_left(self.live.clock())
+        return [(f"~{figures.duration(max(left, 10))} left", "dim")] if left else []
+
+    def _alerts(self) -> list[Spans]:
+        state, now = self.live.state, self.live.clock()
+        steers = not self.live.read_only
+        alerts: list[Spans] = []
+        if state.engine == "lost":
+            alerts.append([("! The engine died.", "fail bold"), (" S resumes the batch." * steers, "")])
+        if state.paused and state.busy:
+            alerts.append([("‖ The queue is paused.", "indeterminate bold"), (" P lets it go on." * steers, "")])
+        for limiter, until in state.cooling.items() if self.live.working else ():
+            if until > now:
+                alerts.append([(f"‖ {limiter} is rate-limited for {stopwatch(until - now)}", "indeterminate")])
+        return alerts
+
+
+def _progress(state: BatchState, width: int) -> list[Span]:
+    spans, done, drawn = [], 0, 0
+    for status, mark in _BAR:
+        done += state.tally[status]
+        reach = round(width * done / (state.tally.total() or 1))
+        spans.append((mark * (reach - drawn), "faint" if status == "queued" else GLYPHS[status][1]))
+        drawn = reach
+    return spans
+
+
+def _spend(state: BatchState) -> Spans:
+    if not state.real_money:
+        return [(" and ".join(sorted({arm.mode for arm in state.arms.values()})) + ", no spend", "dim")]
+    if state.unpriced_runs and not state.spent_usd:
+        return [("cost unknown", "indeterminate")]
+    spent = ("≥" if state.unpriced_runs else "") + figures.dollars(state.spent_usd)
+    if state.budget_usd is None:
+        return [(spent, "")]
+    ink = "indeterminate bold" if state.spent_usd >= 0.9 * state.budget_usd else ""
+    return [(spent, ink), (f" of {figures.dollars(state.budget_usd).removesuffix('.00')}", "dim")]
+
+
+def _hosts(state: BatchState) -> Spans:
+    hosts = [run.host for run in state.running.values()]
+    return joined(
+        [[(f"{host} ", "dim"), (f"●{hosts.count(host)}", "running")] for host in sorted(set(hosts))], (" ", "")
+    )

@@ -1,0 +1,50 @@
+"""Drives the cockpit with Textual's pilot, and reads its screen as text."""
+
+import time
+from contextlib import asynccontextmanager
+
+from quorum_tui.app import Cockpit
+from quorum_tui.screens.batch import BatchScreen
+from quorum_tui.viewing.live import LiveBatch
+from tests.support.tools import until
+
+
+class Operator:
+    def __init__(self, pilot, batch):
+        self.pilot, self.app, self.batch = pilot, pilot.app, batch
+
+    @property
+    def text(self):
+        return "\n".join(strip.text.rstrip() for strip in self.app.screen._compositor.render_strips())
+
+    async def press(self, keys):
+        await self.pilot.press(*keys.split())
+
+    async def enter(self, key, text):
+        """Opens a prompt, types into it, and accepts."""
+        await self.pilot.press(key, *text, "enter")
+
+    async def see(self, *texts, without=(), timeout=20):
+        def holds():
+            screen = self.text
+            return all(text in screen for text in texts) and not any(text in screen for text in without)
+
+        try:
+            await until(holds, timeout)
+        except AssertionError:
+            raise AssertionError(f"expected {texts} without {without} in\n{self.text}") from None
+
+    async def click(self, text, **options):
+        await self.see(text)
+        y, line = next((y, line) for y, line in enumerate(self.text.splitlines()) if text in line)
+        await self.pilot.click(offset=(line.index(text), y), **options)
+
+
+@asynccontextmanager
+async def cockpit(client, size=(140, 36), *, read_only=False):
+    clock = (lambda: client.now) if hasattr(client, "now") else time.time
+    batch = LiveBatch(client, read_only=read_only, clock=clock)
+    async with Cockpit(BatchScreen(batch)).run_test(size=size, notifications=True) as pilot:
+        operator = Operator(pilot, batch)
+        await operator.see("pass rate")
+        yield operator
