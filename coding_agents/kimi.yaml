@@ -8,7 +8,8 @@ default_credential: kimi_default
 instructions_file: AGENTS.md
 home_config_subdir: .kimi-code
 session_log_dir: $QUORUM_AGENT_HOME/.kimi-code/sessions
-session_log_glob: "**/wire.jsonl"
+# This also matches retries.wire.jsonl, in which quorum notes the retries that Kimi only prints.
+session_log_glob: "**/*wire.jsonl"
 normalizer: kimi
 stop_signal: SIGINT
 stop_group: false

@@ -38,12 +38,12 @@ _MANIFESTS = (".plugin/plugin.json", "plugin.json", ".github/plugin/plugin.json"
 _FLAGS = (
     "--allow-all",
     "--no-auto-update",
+    "--log-level=error",  # by default it writes megabytes a minute
     "--disable-builtin-mcps",
     "--no-remote-export",
     f"--secret-env-vars={_TOKEN}",
 )
 _SIGNED_OUT = re.compile(r"^Error: (No authentication information|Authentication (failed|token)|Classic Personal)")
-_LONGEST_ARGUMENT = 100_000
 
 
 class CopilotAdapter(Adapter):
@@ -83,10 +83,8 @@ class CopilotAdapter(Adapter):
         return CopilotToolbox()
 
     def headless(self, prompt: str, turn: int) -> Launch:
-        argv = (*self._argv(), "--no-ask-user")
-        if len(prompt.encode()) < _LONGEST_ARGUMENT:
-            return Launch((*argv, f"--prompt={prompt}"), self._variables())
-        return Launch(argv, self._variables(), prompt.encode())
+        """Copilot logs white space at the end of a prompt but never sends it, so the log would mislead."""
+        return Launch((*self._argv(), "--no-ask-user"), self._variables(), prompt.rstrip().encode())
 
     def diagnose(self, result: Completed, trace: Trace) -> Failure | None:
         return trace.last_failure or providers.refusal_to_start(result, trace, _SIGNED_OUT)

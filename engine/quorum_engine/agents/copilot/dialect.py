@@ -31,7 +31,7 @@ TOOLS = ToolTable(
         "glob": ("Glob", _SEARCH),
         "skill": ("Skill", {}),
         "task": ("Agent", {"agent_type": "subagent_type"}),
-        "ask_user": ("AskUserQuestion", {"choices": "options"}),
+        "ask_user": ("AskUserQuestion", {"message": "question", "choices": "options"}),
         "update_todo": ("TodoWrite", {}),
         "web_fetch": ("WebFetch", {}),
         "web_search": ("WebSearch", {}),
@@ -48,6 +48,10 @@ class CopilotDialect(Dialect):
     def __init__(self) -> None:
         self._responses: dict[str, str] = {}
         self._totals: dict[str, Usage] = {}
+
+    @classmethod
+    def recognises(cls, record: Record) -> bool:
+        return record["type"] == "session.start" and "sessionId" in record["data"]
 
     def read(self, file: str, record: Record) -> Iterable[SessionEvent]:
         kind, data = record["type"], record.get("data") or {}

@@ -1,21 +1,22 @@
 """Launches Kimi Code.
 
-A key works on all four wire APIs. A login is `credentials/kimi-code.json` under $KIMI_OAUTH_HOME (`~/.kimi-code`), for
-the service at api.kimi.com unless the credential's `base_url` names another; it has never run against that service.
+A key works on all four wire APIs. A login comes from `credentials/` under $KIMI_OAUTH_HOME (`~/.kimi-code`). It is for
+api.kimi.com unless the credential's `base_url` is `https://api.kimi.ai/coding/v1`, and has never run against either.
 Kimi takes every model to have 262,144 tokens of context, and has no settings for a credential's `compat`.
 
-Headless turns run in Kimi's `auto` mode, which refuses the question tool. The interactive UI can ask.
+Headless turns run in Kimi's `auto` mode, which refuses the question tool. The interactive UI can ask, but reports no
+retries: there, time spent waiting on the provider is known only when the credential goes through the gateway.
 """
 
 import re
 from collections.abc import Mapping
 
-import orjson
-
 from quorum_engine.agents import providers
-from quorum_engine.agents.adapter import Access, Adapter, Console, Launch, Login
+from quorum_engine.agents.adapter import Access, Adapter, Console, Launch, Login, Seat
 from quorum_engine.agents.kimi.console import KimiConsole
 from quorum_engine.agents.kimi.dialect import KimiDialect
+from quorum_engine.agents.kimi.login import SERVICE, login_config, login_file
+from quorum_engine.agents.kimi.retries import RetryWatcher
 from quorum_engine.agents.kimi.toolbox import KimiToolbox
 from quorum_engine.agents.skills import NO_PLUGIN, json_in, link_skills, linked_skills_problem
 from quorum_engine.contracts.agent import AgentConfig
@@ -24,15 +25,13 @@ from quorum_engine.contracts.credential import Api, Credential
 from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.contracts.session import Failure
 from quorum_engine.gateway.toolbox import Toolbox
-from quorum_engine.sandbox.spawn import Completed
+from quorum_engine.sandbox.spawn import Completed, Sink
 from quorum_engine.store.files import pretty, write_atomic
 from quorum_engine.trace.trace import Trace
 
 _FOLDER = ".kimi-code"
-_LOGIN = "credentials/kimi-code.json"
 _REGISTER = f"{_FOLDER}/plugins/installed.json"
 _MANIFESTS = ("kimi.plugin.json", ".kimi-plugin/plugin.json")
-_SERVICE = "https://api.kimi.com/coding/v1"
 _OWN_HOSTS = ("api.kimi.com", "api.kimi.ai", "api.moonshot.ai", "api.moonshot.cn")
 _TYPES: dict[Api, str] = {
     "openai-chat": "openai",
@@ -46,44 +45,33 @@ _UNATTENDED = {
     "KIMI_CODE_TRUST_WORKSPACE": "1",
     "KIMI_CODE_DANGEROUS_COMMAND_GUARD": "0",
 }
-_SIGNED_OUT = re.compile(r"^error: .*\b(auth\.login_required|provider\.auth_error)\b")
-_LOGIN_CONFIG = """\
-default_model = {alias}
-
-[providers."managed:kimi-code"]
-type = "kimi"
-base_url = {url}
-api_key = ""
-oauth = {{ storage = "file", key = "oauth/kimi-code" }}
-
-[models.{alias}]
-provider = "managed:kimi-code"
-model = {model}
-max_context_size = 262144
-capabilities = ["thinking", "image_in", "tool_use"]
-"""
+_SIGNED_OUT = re.compile(r"^error: .*\b(auth\.login_required|provider\.auth_error|has no credential configured)\b")
 
 
 class KimiAdapter(Adapter):
     dialect = KimiDialect
 
+    def __init__(self, seat: Seat) -> None:
+        super().__init__(seat)
+        self._retries = RetryWatcher(seat.home)
+
     @classmethod
     def access(cls, config: AgentConfig, credential: Credential, operator: Mapping[str, str]) -> Access:
         if providers.is_login(credential):
-            source = providers.operator_folder(operator, "KIMI_OAUTH_HOME", _FOLDER) / _LOGIN
-            return Access(logins=(Login(source, f"{_FOLDER}/{_LOGIN}"),), sign_in="kimi login")
+            source = providers.operator_folder(operator, "KIMI_OAUTH_HOME", _FOLDER) / login_file(credential)
+            return Access(logins=(Login(source, f"{_FOLDER}/{login_file(credential)}"),), sign_in="kimi login")
         if credential.auth != "api-key":
             raise ConfigError(f"{config.name} takes a key or a login, not {credential.auth}")
         providers.require_api(config, credential, _TYPES)
         if not credential.base_url and not credential.api_key_env:  # a key of Kimi's would go to another vendor
-            raise ConfigError(f"a key for {config.name} needs `base_url`, such as {_SERVICE}")
+            raise ConfigError(f"a key for {config.name} needs `base_url`, such as {SERVICE}")
         return super().access(config, credential, operator)
 
     async def provision(self) -> None:
         seat, folder = self.seat, self.seat.home / _FOLDER
         (folder / "plugins").mkdir(parents=True, exist_ok=True)
         if seat.arm.credential and seat.endpoint is None:
-            write_atomic(folder / "config.toml", _login_config(seat.arm.credential))
+            write_atomic(folder / "config.toml", login_config(seat.arm.credential).encode())
         if seat.plugin and self._plugin_id:
             entry = {"id": self._plugin_id, "root": str(seat.plugin.path), "source": "local-path", "enabled": True}
             write_atomic(seat.home / _REGISTER, pretty({"version": 1, "plugins": [{**entry, "installedAt": iso(0)}]}))
@@ -109,7 +97,11 @@ class KimiAdapter(Adapter):
 
     def headless(self, prompt: str, turn: int) -> Launch:
         session = ("--continue",) if turn else ()
-        return Launch((*self.seat.program, *session, "--prompt", "--stdin"), self._variables(), prompt.encode())
+        argv = (*self.seat.program, *session, "--output-format", "stream-json", "--prompt", "--stdin")
+        return Launch(argv, self._variables(), prompt.encode())
+
+    async def take_turn(self, prompt: str, turn: int, on_output: Sink) -> Completed:
+        return await self.run_to_end(self.headless(prompt, turn), on_output, self._retries)
 
     def diagnose(self, result: Completed, trace: Trace) -> Failure | None:
         return trace.last_failure or providers.refusal_to_start(result, trace, _SIGNED_OUT)
@@ -147,12 +139,3 @@ class KimiAdapter(Adapter):
             "KIMI_MODEL_BASE_URL": providers.base_url(endpoint),
             "KIMI_MODEL_API_KEY": endpoint.key,
         }
-
-
-def _login_config(credential: Credential) -> bytes:
-    values = {
-        "alias": f"kimi-code/{credential.model}",
-        "model": credential.model,
-        "url": credential.base_url or _SERVICE,
-    }
-    return _LOGIN_CONFIG.format_map({key: orjson.dumps(value).decode() for key, value in values.items()}).encode()

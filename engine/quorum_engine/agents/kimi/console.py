@@ -1,41 +1,29 @@
-"""Kimi's interactive UI."""
+"""Kimi's interactive UI.
 
-from quorum_engine.agents.adapter import Console, Launch, Seat
-from quorum_engine.contracts.session import Activity
-from quorum_engine.sandbox.terminal import Terminal
-from quorum_engine.trace.dialect import LogPlace, Record
-from quorum_engine.trace.tail import FileTail
-from quorum_engine.trace.trace import Trace
+Its composer trims a message, turns a tab into four spaces, and runs a message that starts with `!` as a command.
+"""
+
+from quorum_engine.agents.consoles import LoggingConsole
+from quorum_engine.agents.kimi.dialect import thread_of
+from quorum_engine.trace.dialect import Record
 
 
-class KimiConsole(Console):
-    def __init__(self, seat: Seat, launch: Launch) -> None:
-        self._launch = launch
-        self._log = FileTail(LogPlace(seat.home, ".kimi-code/sessions", "*/*/agents/*/wire.jsonl"))
-        self._started = False
-        self._working: set[str] = set()
-        self._questions: dict[str, str] = {}
-
-    def launch(self) -> Launch:
-        return self._launch
-
-    def activity(self, terminal: Terminal, trace: Trace) -> Activity:
-        self._started = self._started or (terminal.accepts_paste and "context:" in terminal.text)
-        for file, record in self._log.poll(False):
-            if isinstance(record, dict):
-                self._follow(file, record)
-        if self._questions:
-            return "asking"
-        return "working" if self._working else "idle" if self._started else "starting"
+class KimiConsole(LoggingConsole):
+    ready_text = "context:"
+    logs = ".kimi-code/sessions", "*/*/agents/*/wire.jsonl"
 
     def _follow(self, file: str, record: Record) -> None:
-        kind = record.get("type")
-        if kind == "turn.prompt":
-            self._working.add(file)
-        elif kind == "turn.ended":
-            self._working.discard(file)
-            self._questions = {id: asker for id, asker in self._questions.items() if asker != file}
-        elif kind == "interaction.request":
-            self._questions[str(record.get("id"))] = file
-        elif kind == "interaction.resolved":
-            self._questions.pop(str(record.get("id")), None)
+        thread = thread_of(file)
+        match record:
+            case {"type": "turn.prompt"} | {"event": {"type": "step.begin"}}:
+                self._began(thread)
+            case {"type": "turn.ended"}:
+                self._ended(thread)
+            case {"type": "subagent.started", "subagentId": str(child)}:
+                self._began(child)
+            case {"type": "subagent.completed" | "subagent.failed" | "subagent.cancelled", "subagentId": str(child)}:
+                self._ended(child)
+            case {"type": "interaction.request", "id": str(id)}:
+                self._questions[id] = thread
+            case {"type": "interaction.resolved", "id": str(id)}:
+                self._questions.pop(id, None)

@@ -36,6 +36,7 @@ TOOLS = ToolTable(
         "Skill": ("Skill", {}),
         "Agent": ("Agent", {}),
         "AgentSwarm": ("Agent", {"prompt_template": "prompt"}),
+        "AskUserQuestion": ("AskUserQuestion", {}),
         "TodoList": ("TodoWrite", {}),
         "FetchURL": ("WebFetch", {}),
     }
@@ -49,9 +50,10 @@ _STATUSES = {"provider.auth_error": 401, "auth.login_required": 401, "provider.r
 
 @dataclass(slots=True)
 class _Agent:
-    """What one file has told so far."""
+    """What one agent's file has told so far."""
 
     step: str | None = None
+    asked_at: float = 0
     model: str | None = None
     usage: Usage | None = None
     """That of the step under way, whose model is named only when the step ends."""
@@ -64,13 +66,18 @@ class KimiDialect(Dialect):
         self._agents: defaultdict[str, _Agent] = defaultdict(_Agent)
         self._commands: set[tuple[str, str]] = set()
         self._extra_responses = 0
+        self._retry: Failure | None = None
+
+    @classmethod
+    def recognises(cls, record: Record) -> bool:
+        return record["type"] == "metadata" and "protocol_version" in record
 
     def read(self, file: str, record: Record) -> Iterable[SessionEvent]:
         kind, thread, time = record["type"], thread_of(file), time_of(record.get("time"))
         if kind == "context.append_loop_event":
-            yield from self._loop_event(self._agents[file], thread, time, record["event"])
+            yield from self._loop_event(self._agents[thread], thread, time, record["event"])
         elif kind == "usage.record":
-            yield self._usage(self._agents[file], thread, time, record)
+            yield self._usage(self._agents[thread], thread, time, record)
         elif kind in ("turn.prompt", "turn.steer"):
             yield from _input(thread, time, record)
         elif kind == "turn.ended":
@@ -84,11 +91,23 @@ class KimiDialect(Dialect):
             yield Notice(thread, time, record["content"])
         elif kind == "context.apply_compaction":
             yield Notice(thread, time, "The conversation was compacted.")
+        elif kind == "turn.step.retrying":
+            self._retry = Failure(MAIN, time, record["error_message"], record.get("status_code"), retrying=True)
+        if self._retry:
+            yield from self._due_retry(self._retry)
+
+    def _due_retry(self, retry: Failure) -> Iterator[Failure]:
+        """Retries come in a file of their own. One counts only while the request that it belongs to is unanswered."""
+        main = self._agents[MAIN]
+        if main.step and main.usage is None:
+            self._retry = None
+            if (retry.time or 0) >= main.asked_at:
+                yield retry
 
     def _loop_event(self, agent: _Agent, thread: str, time: float | None, event: Record) -> Iterator[SessionEvent]:
         kind = event["type"]
         if kind == "step.begin":
-            agent.step, agent.usage = event["uuid"], None
+            agent.step, agent.asked_at, agent.usage = event["uuid"], time or 0, None
         elif kind == "content.part":
             if text := event["part"].get("text") or event["part"].get("think"):
                 yield Said(thread, time, text, agent.step, reasoning=event["part"]["type"] == "think")

@@ -104,6 +104,8 @@ class OpenCodeAdapter(Adapter):
         seat = self.seat
         variables = {**_QUIET, **providers.key_variables(seat)}
         variables["QUORUM_RETRIES_FILE"] = str(seat.home / DATA_FOLDER / RETRIES)
+        if seat.enclosure.sandbox.has_yard:  # 26 MB of unpacked libraries go to the sandbox's own /tmp
+            variables["BUN_TMPDIR"] = "/tmp"
         if seat.arm.credential and (field := max_tokens_field(seat.arm.credential)):
             variables["QUORUM_MAX_TOKENS_FIELD"] = field
         return variables

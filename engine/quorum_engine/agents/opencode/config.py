@@ -20,6 +20,7 @@ def configuration(seat: Seat) -> dict[str, object]:
         "share": "disabled",
         "snapshot": False,  # a second repository in the home, for /undo
         "agent": {"title": {"disable": True}},  # its tokens are logged nowhere
+        "experimental": {"disable_paste_summary": True},  # a summarised paste is trimmed, and gains a space
     }
     if seat.plugin:
         settings["skills"] = {"paths": [str(seat.plugin.path / "skills")]}
@@ -30,6 +31,8 @@ def configuration(seat: Seat) -> dict[str, object]:
     entry: dict[str, object] = {"models": {credential.model: _model_entry(credential)}}
     if seat.endpoint and name != providers.BEDROCK:
         entry |= _connection(name, seat.endpoint)
+    elif credential.base_url:
+        entry["options"] = {"baseURL": credential.base_url.rstrip("/") + SDKS.get(credential.api, ("", ""))[1]}
     model = f"{name}/{credential.model}"
     return {**settings, "model": model, "small_model": model, "enabled_providers": [name], "provider": {name: entry}}
 

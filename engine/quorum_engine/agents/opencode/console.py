@@ -1,16 +1,19 @@
-"""OpenCode's interactive UI."""
+"""OpenCode's interactive UI. A message that ends in `@name` arrives with a space after it."""
 
-import asyncio
+import re
 
-from quorum_engine.agents.reported import ReportingConsole
+from quorum_engine.agents.consoles import ReportingConsole, escape_twice
 from quorum_engine.sandbox.terminal import Terminal
+
+_MENTION_AT_END = re.compile(r"(?<!\S)@\S*\Z")
 
 
 class OpenCodeConsole(ReportingConsole):
-    def takes_input(self, terminal: Terminal) -> bool:
-        return terminal.accepts_paste and "Ask anything" in terminal.text
+    ready_text = "Ask anything"
+
+    async def submit(self, terminal: Terminal, text: str) -> None:
+        """A last `@name` opens a list of files, which would use up the Enter."""
+        await super().submit(terminal, f"{text} " if _MENTION_AT_END.search(text) else text)
 
     async def interrupt(self, terminal: Terminal) -> None:
-        terminal.press("escape")
-        await asyncio.sleep(0.3)  # two in one burst are read as a single key
-        terminal.press("escape")
+        await escape_twice(terminal)

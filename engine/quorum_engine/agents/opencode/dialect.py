@@ -47,6 +47,7 @@ TOOLS = ToolTable(
 )
 
 _SKILL_COMMAND = re.compile(r"^Base directory for this skill: .*/([^/\n]+)\nRelative paths in this skill", re.MULTILINE)
+_RATE_LIMIT = re.compile("rate.?limit|too many requests|usage limit", re.IGNORECASE)
 _NOT_THE_PROVIDER = {
     "MessageAbortedError": "The turn was interrupted.",
     "MessageOutputLengthError": "The response reached the limit on output.",
@@ -55,17 +56,23 @@ _NOT_THE_PROVIDER = {
 
 class OpenCodeDialect(Dialect):
     glob = "**/*"
+    suffixes = (".db", ".sql")
 
     def __init__(self) -> None:
         self._children: set[str] = set()
         self._told: set[tuple[str, str]] = set()
         self._tokens: dict[str, Tokens] = {}
+        self._answered: dict[str, float] = {}
         self._unfinished: dict[str, Said] = {}
 
     def source(self, place: LogPlace) -> LogSource:
         from quorum_engine.agents.opencode.source import OpenCodeSource
 
         return OpenCodeSource(place)
+
+    @classmethod
+    def recognises(cls, record: Record) -> bool:
+        return str((record.get("session") or record["info"])["id"]).startswith("ses_")
 
     def read(self, file: str, record: Record) -> Iterable[SessionEvent]:
         if "part" in record and "of" in record:
@@ -75,8 +82,7 @@ class OpenCodeDialect(Dialect):
         elif "session" in record:
             yield from self._session(record["session"])
         elif "retry" in record:
-            retry = record["retry"]
-            yield Failure(self._thread(retry), time_of(retry["time"]), retry["message"], retry.get("status"), True)
+            yield from self._retry(record["retry"])
         elif "info" in record and "messages" in record:
             yield from self._session(record["info"])
             for message in record["messages"]:
@@ -95,6 +101,15 @@ class OpenCodeDialect(Dialect):
     def _thread(self, row: Record) -> str:
         return row["sessionID"] if row["sessionID"] in self._children else MAIN
 
+    def _retry(self, retry: Record) -> Iterator[Failure]:
+        """Retries come in a file of their own, so one may be read after the answer that ended it."""
+        thread, time = self._thread(retry), time_of(retry["time"])
+        if (time or 0) > self._answered.get(thread, 0):
+            yield Failure(thread, time, retry["message"], 429 if _RATE_LIMIT.search(retry["message"]) else None, True)
+
+    def _note_answer(self, thread: str, time: float | None) -> None:
+        self._answered[thread] = max(self._answered.get(thread, 0), time or 0)
+
     def _session(self, session: Record) -> Iterator[SessionEvent]:
         id = session["id"]
         if self._is_new("session", id):
@@ -108,6 +123,7 @@ class OpenCodeDialect(Dialect):
             return
         id, thread = message["id"], self._thread(message)
         time = time_of(message["time"].get("completed") or message["time"]["created"])
+        self._note_answer(thread, time)
         tokens = _tokens(message.get("tokens") or {})
         if tokens.total > self._tokens.get(id, Tokens()).total:
             self._tokens[id] = tokens
@@ -145,6 +161,7 @@ class OpenCodeDialect(Dialect):
             return
         span, details = state.get("time") or {}, state.get("metadata") or {}
         time = time_of(span.get("start"))
+        self._note_answer(thread, time)
         if self._is_new("call", part["id"]):
             if name == "apply_patch":
                 yield from patch_calls(thread, time, id, name, text_of(state["input"].get("patchText")), response)

@@ -55,12 +55,13 @@ class PiAdapter(Adapter):
         return super().access(config, credential, operator)
 
     async def provision(self) -> None:
-        seat, folder = self.seat, self.seat.home / _FOLDER
+        seat, credential, folder = self.seat, self.seat.arm.credential, self.seat.home / _FOLDER
         folder.mkdir(parents=True, exist_ok=True)
         write_atomic(folder / "settings.json", pretty(self._settings()))
-        if seat.endpoint and seat.arm.credential and self._provider != providers.BEDROCK:
-            entry = _provider_entry(seat.arm.credential, seat.endpoint, await self._is_catalogued())
-            write_atomic(folder / "models.json", pretty({"providers": {self._provider: entry}}))
+        if seat.endpoint and credential and self._provider != providers.BEDROCK:
+            self._declare(_provider_entry(credential, seat.endpoint, await self._is_catalogued()))
+        elif credential and credential.base_url:
+            self._declare({"baseUrl": credential.base_url})
 
     def plugin_problem(self) -> str | None:
         plugin = self.seat.plugin
@@ -107,13 +108,15 @@ class PiAdapter(Adapter):
         unlisted = isinstance(manifest, dict) and "skills" not in manifest and skills_of(plugin)
         return {"packages": [str(plugin.path)], "skills": [str(plugin.path / "skills")] if unlisted else []}
 
+    def _declare(self, entry: dict[str, object]) -> None:
+        write_atomic(self.seat.home / _FOLDER / "models.json", pretty({"providers": {self._provider: entry}}))
+
     async def _is_catalogued(self) -> bool:
         """Pi takes `--model` as a pattern, so a model that it does not list under that very name must be defined."""
         seat = self.seat
         if self._provider == _CUSTOM or seat.model is None:
             return False
-        known = {"providers": {self._provider: {"apiKey": "unused"}}}
-        write_atomic(seat.home / _FOLDER / "models.json", pretty(known))
+        self._declare({"apiKey": "unused"})  # only a provider with a key is listed
         argv = (seat.program[0], "--no-extensions", "--list-models", seat.model)
         listed = await seat.enclosure.run(argv, cwd=seat.home, env=self.environment(Launch(argv, _QUIET)), timeout=120)
         return any(line.split()[:2] == [self._provider, seat.model] for line in listed.text.splitlines())

@@ -52,6 +52,10 @@ class PiDialect(Dialect):
         self._runs: dict[str, str] = {}
         self._unlinked: dict[str, tuple[str, ...]] = {}
 
+    @classmethod
+    def recognises(cls, record: Record) -> bool:
+        return record["type"] == "session" and "cwd" in record
+
     def read(self, file: str, record: Record) -> Iterable[SessionEvent]:
         if "subagent-artifacts/" in file:  # these repeat a subagent's messages
             return
