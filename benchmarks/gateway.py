@@ -1,11 +1,14 @@
 """What the gateway adds to 20 concurrent paced streams, against going direct: `python benchmarks/gateway.py`.
 
 The client, the scripted model and the gateway share one event loop, so the gateway's work delays both ends.
+It also times pricing, and `quorum costs` on a large batch.
 """
 
 import asyncio
+import json
 import statistics
 import sys
+import tempfile
 import time
 import timeit
 from pathlib import Path
@@ -17,6 +20,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from quorum_engine.contracts.tokens import Tokens
 from quorum_engine.gateway.scripted.neutral import Answer
 from quorum_engine.trace.pricing import price
+from tests.support.cli import quorum
+from tests.support.costs import TICKET, Books
 from tests.support.gateway import APIS, inference, key_header, rigged
 
 STREAMS = 20
@@ -25,6 +30,7 @@ PACE_SECONDS = 0.02
 ANSWER = Answer("word " * 320)
 CONTEXT = "def f(x):\n    return x\n" * 8700
 TARGET = 0.10
+RUNS = 10_000
 
 
 async def stream(client, api, url, key, body):
@@ -65,6 +71,17 @@ def time_pricing():
     print(f"pricing one response: {ours * 1000:.0f} µs (genai-prices alone: {bare * 1000:.0f} µs)")
 
 
+def time_costs():
+    with tempfile.TemporaryDirectory() as folder:
+        books = Books(Path(folder), repeat=RUNS)
+        for slot in range(RUNS):
+            books.add(1 + slot / 1000, qa_usd=0.1, ticket=TICKET._replace(slot=slot))
+        batch, paths = books.write(), list(Path(folder).glob("*/verdict.json"))
+        ours = min(timeit.repeat(lambda: quorum("costs", batch).check_returncode(), number=1, repeat=3))
+        bare = min(timeit.repeat(lambda: [json.loads(path.read_bytes()) for path in paths], number=1, repeat=3))
+    print(f"quorum costs on {RUNS:,} runs: {ours:.2f} s (json.loads of the verdicts alone: {bare:.2f} s)")
+
+
 async def main():
     print(f"{STREAMS} streams, {len(CONTEXT) // 1000} KB requests, an event each {PACE_SECONDS * 1000:.0f} ms")
     worst = 0.0
@@ -75,6 +92,7 @@ async def main():
             worst = max(worst, added)
             print(f"{api:17} direct {direct:.3f} s   gateway {through:.3f} s   {added:+.1%} (at most {TARGET:.0%})")
     time_pricing()
+    time_costs()
     return worst > TARGET
 
 

@@ -28,6 +28,8 @@ def credential(model, **fields):
         ("gemini-2.0-flash", "gemini-2.0-flash-001"),
         ("gemini-flash-latest", "gemini-3.5-flash"),
         ("k3", "kimi-k3"),
+        ("openrouter/auto", "openai/gpt-5.5"),
+        ("opusplan", "claude-sonnet-5"),
         ("gemma4", "gemma4:latest"),
     ],
 )
@@ -50,6 +52,7 @@ def test_related(asked, answered):
         ("gemini-flash-latest", "gemini-3.5-flash-lite"),
         ("gemma4:e4b", "gemma4:e2b"),
         ("deepseek-v3", "deepseek-v4"),
+        ("opusplan", "claude-haiku-4-5"),
         ("model-a", "model-b"),
         ("claude", "gpt-5.5"),
     ],

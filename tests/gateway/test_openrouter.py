@@ -27,9 +27,8 @@ def no_pauses(monkeypatch):
 
 
 def generation(**changes):
-    return lambda request: answering({"data": {"id": request.query["id"], "origin": "x"} | GENERATION | changes})(
-        request
-    )
+    fields = {"origin": "not kept"} | GENERATION | changes
+    return lambda request: answering({"data": {"id": request.query["id"]} | fields})(request)
 
 
 async def attest(rig, respond, ids=("gen-1",)):

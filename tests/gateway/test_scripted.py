@@ -187,6 +187,12 @@ async def test_a_released_script_answers_no_more(rig):
     assert (await rig.ask(tap)).status == 401
 
 
+def test_a_message_between_agents_is_read():
+    content = [{"type": "input_text", "text": "Payload:\n"}, {"type": "encrypted_content", "encrypted_content": "Go"}]
+    body = {"input": [{"type": "agent_message", "content": content}]}
+    assert responses.parse("m", body).items == (Item("user", "Payload:\nGo"),)
+
+
 def test_tools_in_namespaces_and_input_items_are_offered():
     team = {"type": "namespace", "name": "team", "tools": [{"type": "function", "name": "spawn"}]}
     body = {"input": [{"type": "additional_tools", "tools": [{"type": "custom", "name": "exec"}, team]}]}

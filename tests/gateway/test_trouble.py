@@ -102,6 +102,7 @@ async def test_a_failure_inside_a_200_stream(rig, api, event, cause, fatal):
     tap = await rig.mocked(api, streaming(event))
     assert (await rig.ask(tap)).status == 200
     assert (tap.trouble.cause, tap.fatal is not None, tap.turns, tap.charges) == (cause, fatal, 0, [])
+    assert fatal or bool(tap.approximations) == (cause == "provider-error")
 
 
 async def test_text_about_rate_limits_is_only_text(rig):

@@ -1,8 +1,7 @@
 """One inference request and what has come back of its response."""
 
+import json
 import time
-
-import orjson
 
 from quorum_engine.gateway.documents import parse
 from quorum_engine.gateway.sse import DONE, EventSplitter
@@ -53,7 +52,9 @@ class Exchange:
                 self.reading.read(event)
         if self.reading.error and self.trouble is None:
             error = self.reading.error
-            self.trouble = classify(status_of(error), orjson.dumps({"error": error}, default=str))
+            status = status_of(error)
+            self.trouble = classify(status, json.dumps({"error": error}).encode())
+            self.billable = status >= 500 or self.reading.tokens is not None
 
     def _conclude(self) -> None:
         self.ended = True

@@ -15,6 +15,8 @@ _SUFFIX = re.compile(
     re.VERBOSE,
 )
 _FILLER = frozenset({"claude", "kimi", "latest", "preview", "exp", "customtools", "free", "nitro", "floor", "exacto"})
+_ROUTERS = {"auto": None, "default": None, "best": None, "opusplan": {"opus", "sonnet"}}
+"""Names that leave the choice to the CLI or the provider, with the families it chooses from if those are known."""
 _SIZES = frozenset({"mini", "nano", "lite", "flash", "pro", "air", "max", "turbo"})
 
 
@@ -36,6 +38,8 @@ def same_model(asked: str, answered: str) -> bool:
     """Dates, vendor prefixes and punctuation make no difference. A name with no version stands for every version."""
     words, version = _parts(asked)
     other_words, other_version = _parts(answered)
+    if not version and len(words) == 1 and (router := min(words)) in _ROUTERS:
+        return bool(other_words & (_ROUTERS[router] or other_words))
     if version or not words:
         return (words, version) == (other_words, other_version)
     return words <= other_words and not (other_words - words) & _SIZES
