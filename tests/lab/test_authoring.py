@@ -158,5 +158,11 @@ async def test_hermes_is_reported_without_failing_the_lab(tmp_path):
     assert hermes.problems == [] and "not supported" in hermes.notes[0]
 
 
+async def test_replacing_a_bundled_agents_default_credential_is_only_noted(tmp_path):
+    scenario_folder(write(tmp_path, {"credentials.yaml": "opus: {model: m, harnesses: [pi]}"}))
+    _, credentials = await check_lab(Lab(tmp_path), [])
+    assert credentials.problems == [] and "opus does not list claude" in credentials.notes[0]
+
+
 async def test_the_bundled_lab_passes():
     assert await problems(bundled_root()) == {}

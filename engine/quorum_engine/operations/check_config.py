@@ -97,10 +97,13 @@ def _check_suite(item: Item, lab: Lab, path: Path) -> None:
 
 
 def _check_references(item: Item, lab: Lab, agents: list[AgentConfig], grader: str | None) -> None:
+    bundled, unused = bundled_agent_files(), Item("bundled agents that the lab may never run")
     for agent in agents:
+        path = lab.agent_files[agent.name]
         if agent.default_credential:
-            with item.collecting(f"{lab.agent_files[agent.name]}: default_credential: "):
+            with (unused if path == bundled.get(agent.name) else item).collecting(f"{path}: default_credential: "):
                 _require_usable(lab, agent.default_credential, agent.runtime_family)
+    item.notes += unused.problems
     if grader:
         with item.collecting(f"{lab.root / 'quorum.yaml'}: grader.credential: "):
             _require_usable(lab, grader, None)
