@@ -1,8 +1,11 @@
 """Standard output and standard error, for every command."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from quorum_engine.contracts.errors import ConfigError
 from quorum_tui.safe_text import safe_line
 
 if TYPE_CHECKING:
@@ -26,6 +29,16 @@ def print_json(value: object) -> None:
     sys.stdout.flush()
     sys.stdout.buffer.write(pretty(value))
     sys.stdout.flush()
+
+
+@contextmanager
+def exits_with(status: int) -> Iterator[None]:
+    """For the commands whose mistakes have a status of their own in TSQ."""
+    try:
+        yield
+    except ConfigError as error:
+        complain(str(error))
+        raise SystemExit(status) from error
 
 
 def complain(message: str) -> None:

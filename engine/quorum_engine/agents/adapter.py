@@ -126,6 +126,11 @@ class Adapter:
         """The executable that must be on PATH."""
         return config.binary or config.name
 
+    @classmethod
+    def solution(cls, config: AgentConfig) -> str | None:
+        """The solution that an offline agent plays."""
+        return None
+
     async def provision(self) -> None:
         """Writes configuration and installs the plugin, before setup.sh. Raises RunError if it cannot."""
 

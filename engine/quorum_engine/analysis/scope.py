@@ -5,7 +5,7 @@ from quorum_engine.contracts.verdict import Changes
 
 
 def outside(allowed: tuple[str, ...], paths: list[str]) -> list[str]:
-    """The paths that match no glob. Globs start at the workdir, `*` stays within a folder, and a folder is all of it."""
+    """The paths that match no glob. Globs start at the workdir, `*` stays in one folder, a folder means all of it."""
     from pathspec import GitIgnoreSpec
 
     globs = GitIgnoreSpec.from_lines("/" + glob.removeprefix("./").lstrip("/") for glob in allowed)

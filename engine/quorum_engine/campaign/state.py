@@ -87,6 +87,8 @@ class BatchState:
         self.jobs = opened.jobs
         self.budget_usd = opened.budget_usd
         self.paused = False
+        self.begun = False
+        """Whether an engine has ever had the batch."""
         self.engine: Literal["up", "down", "lost"] = "down"
         self.pid: int | None = None
         self.updated = opened.at
@@ -164,7 +166,7 @@ class BatchState:
             case j.Cooling():
                 self.cooling[event.limiter] = event.until
             case j.EngineChanged():
-                self.engine, self.pid = event.status, event.pid
+                self.engine, self.pid, self.begun = event.status, event.pid, True
         return ()
 
     def _apply_to_run(self, run: Run, event: j.Entered | j.Spent | j.Finished | j.Regraded | j.Noted) -> None:

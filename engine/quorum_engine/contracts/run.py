@@ -38,6 +38,17 @@ class Arm(Shape):
     takes_turns: bool = False
     """Its login can serve only one run at a time."""
 
+    def driver(self, scenario: Scenario, chosen: DriverName | None) -> DriverName:
+        return "script" if self.mode == "offline" else chosen or scenario.driver
+
+    def is_admitted_by(self, scenario: Scenario) -> bool:
+        return self.mode == "offline" or scenario.coding_agents is None or self.agent.name in scenario.coding_agents
+
+    @property
+    def max_concurrency(self) -> float:
+        stated = self.credential.max_concurrency if self.credential else None
+        return stated or (1 if self.takes_turns else float("inf"))
+
     @property
     def is_paid(self) -> bool:
         return self.mode == "live" and self.credential is not None
@@ -54,7 +65,7 @@ class Caps(Authored):
 
     max_turns: int | None = Field(default=None, ge=1)
     max_tokens: int | None = Field(default=None, ge=1)
-    max_cost_usd: float | None = Field(default=None, gt=0)
+    max_run_cost_usd: float | None = Field(default=None, gt=0)
 
 
 class Grader(Shape):
@@ -99,4 +110,4 @@ class RunSpec(Shape):
 
     @property
     def driver(self) -> DriverName:
-        return "script" if self.arm.mode == "offline" else self.conditions.driver or self.scenario.driver
+        return self.arm.driver(self.scenario, self.conditions.driver)

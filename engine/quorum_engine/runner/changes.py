@@ -1,4 +1,4 @@
-"""What the agent changed in its workdir. It runs no git, so nothing that the agent configured can run or hide a file."""
+"""What the agent changed in its workdir. No git runs, so the agent can configure nothing to run or hide a file."""
 
 import hashlib
 import os
@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from quorum_engine.contracts.verdict import ChangedFile, Changes
 from quorum_engine.runner.patch import Content, file_patch
@@ -64,8 +64,7 @@ class Baseline:
             if before != after:
                 name = os.fsencode(path).decode(errors="replace")
                 added, removed, text = file_patch(name, before, after)
-                kind = "modified" if before and after else "added" if after else "deleted"
-                files.append(ChangedFile(path=name, status=kind, added=added, removed=removed))
+                files.append(ChangedFile(path=name, status=_status(before, after), added=added, removed=removed))
                 patch += text if len(patch) < MAX_PATCH_BYTES else text[: text.index(b"\n") + 1]
         return Changes(files=tuple(files)), bytes(patch)
 
@@ -131,6 +130,10 @@ class Baseline:
     def _restore(self, saved: _Saved) -> Content:
         self._store.seek(saved.offset)
         return Content(saved.mode, self._store.read(saved.size), saved.lines)
+
+
+def _status(before: Content | None, after: Content | None) -> Literal["added", "modified", "deleted"]:
+    return "modified" if before and after else "added" if after else "deleted"
 
 
 def _stamp(status: os.stat_result) -> tuple[int, int, int]:

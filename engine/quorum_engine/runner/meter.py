@@ -78,7 +78,7 @@ class Meter:
             return "turns"
         if caps.max_tokens and _tokens(charges).fresh > caps.max_tokens:
             return "tokens"
-        return "cost" if caps.max_cost_usd and (_dollars(charges) or 0) > caps.max_cost_usd else None
+        return "cost" if caps.max_run_cost_usd and (_dollars(charges) or 0) > caps.max_run_cost_usd else None
 
     def cross_check(self) -> list[Approximation]:
         metered, logged = _tokens(self._metered["agent"]).total, _tokens(self.logged_charges).total

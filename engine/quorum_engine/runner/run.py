@@ -103,6 +103,8 @@ class _Run:
 
     async def _work(self) -> None:
         self._enter("setup")
+        if not self.spec.arm.is_admitted_by(self.spec.scenario):
+            raise RunError("setup", "excluded", "the `# coding-agents:` line of checks.sh leaves this agent out")
         await self.line.connect(self.adapter)
         await self._provision()
         await self.bench.setup()

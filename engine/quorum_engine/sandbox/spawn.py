@@ -265,8 +265,11 @@ async def run(
     )
 
 
-def detach_python(module: str, *args: str, cwd: Path, log: Path) -> None:
-    """Starts `python -m module` with the operator's environment, so that it outlives this process and its terminal."""
+def detach_python(module: str, *args: str, cwd: Path, log: Path) -> Callable[[], bool]:
+    """Starts `python -m module` with the operator's environment, to outlive this process and its terminal.
+
+    Returns a function that says whether it has ended.
+    """
     with log.open("ab") as output, _STARTING:
         child = subprocess.Popen(
             [sys.executable, "-P", "-m", module, *args],
@@ -277,6 +280,7 @@ def detach_python(module: str, *args: str, cwd: Path, log: Path) -> None:
             start_new_session=True,
         )
     threading.Thread(target=child.wait, daemon=True).start()
+    return lambda: child.returncode is not None
 
 
 def hand_over_terminal(argv: Sequence[str], *, cwd: Path, env: Mapping[str, str]) -> int:

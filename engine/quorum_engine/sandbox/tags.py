@@ -44,14 +44,20 @@ def living(tags: range) -> list[int]:
     return [pid for pid in found if pid != os.getpid()]
 
 
+def kill(tags: range) -> bool:
+    """Sends SIGKILL to the tagged processes, and says whether there were any."""
+    pids = living(tags)
+    for pid in pids:
+        with suppress(ProcessLookupError, PermissionError):
+            os.kill(pid, signal.SIGKILL)
+    return bool(pids)
+
+
 async def sweep(tags: range) -> None:
     """Kills the tagged processes and returns once they are gone."""
     for attempt in range(200):
-        if not (pids := living(tags)):
+        if not kill(tags):
             return
-        for pid in pids:
-            with suppress(ProcessLookupError, PermissionError):
-                os.kill(pid, signal.SIGKILL)
         await asyncio.sleep(min(0.001 * (attempt + 1), 0.05))
 
 

@@ -36,6 +36,10 @@ class OfflineAdapter(Adapter):
     def program(cls, config: AgentConfig, operator: Mapping[str, str]) -> str | None:
         return None
 
+    @classmethod
+    def solution(cls, config: AgentConfig) -> str | None:
+        return None if config.name == IDLE_AGENT else config.name
+
     async def take_turn(self, prompt: str, turn: int, on_output: Sink) -> Completed:
         (self.seat.home / LOG).parent.mkdir(exist_ok=True)
         steps, before = self._turn(turn)

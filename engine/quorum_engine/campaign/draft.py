@@ -1,0 +1,140 @@
+"""Turns a lab and a suite into a checked matrix. Nothing is written and nothing is spent."""
+
+import asyncio
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from quorum_engine.agents.registry import adapter_class, families
+from quorum_engine.campaign import matrix, preflight
+from quorum_engine.campaign.grader import choose_grader
+from quorum_engine.campaign.plugins import NONE, PluginSource, find_plugin
+from quorum_engine.campaign.preflight import Gap
+from quorum_engine.campaign.versions import revision, with_cli_versions
+from quorum_engine.contracts.errors import ConfigError
+from quorum_engine.contracts.journal import Excluded, Exclusion
+from quorum_engine.contracts.run import Arm, Conditions
+from quorum_engine.contracts.scenario import Scenario
+from quorum_engine.contracts.settings import SandboxChoice
+from quorum_engine.contracts.suite import MAX_RUNS, Suite
+from quorum_engine.lab.lab import Lab
+from quorum_engine.lab.names import hint
+from quorum_engine.runner.keys import find_keys
+from quorum_engine.runner.workshop import Workshop
+from quorum_engine.trace import pricing
+
+
+@dataclass
+class Draft:
+    lab: Lab
+    suite: Suite
+    out_root: Path
+    conditions: Conditions
+    scenarios: list[Scenario]
+    arms: dict[str, Arm] = field(default_factory=dict)
+    plugins: dict[str, PluginSource] = field(default_factory=dict)
+    """By arm."""
+    unavailable: dict[str, Gap] = field(default_factory=dict)
+    """By arm. One that was not asked for by name is not among `arms`."""
+    excluded: list[Excluded] = field(default_factory=list)
+    cells: list[tuple[Scenario, Arm]] = field(default_factory=list)
+    """Those that will run."""
+    warnings: list[str] = field(default_factory=list)
+
+
+async def draft_batch(
+    lab: Lab,
+    suite: Suite,
+    out_root: Path,
+    *,
+    sandbox: SandboxChoice = "auto",
+    only: Scenario | None = None,
+    pace_seconds: float = 0,
+) -> Draft:
+    """`only` is one scenario asked for outright, which runs whatever its status. Raises ConfigError."""
+    files = lab.files()
+    scenarios = [only] if only else matrix.select_scenarios(lab, suite)
+    private = (*files.private, out_root, *(scenario.path for scenario in scenarios if only))
+    files = files.model_copy(update={"private": private, "revision": await revision(lab.root, lab.environment)})
+    conditions = Conditions(lab=files, driver=suite.driver, sandbox=sandbox, caps=suite.caps, pace_seconds=pace_seconds)
+    draft = Draft(lab, suite, out_root, conditions, scenarios)
+    await _add_arms(draft)
+    _add_cells(draft, outright=only is not None)
+    await _check(draft)
+    return draft
+
+
+async def _add_arms(draft: Draft) -> None:
+    lab, suite, operator = draft.lab, draft.suite, draft.lab.environment
+    default = operator.get(preflight.PLUGIN_VARIABLE) or NONE
+    sources = {text: await find_plugin(text, lab.root, operator) for text in matrix.plugin_texts(suite, default)}
+    named = bool(suite.arms or suite.coding_agents)
+    agents = sorted(set(suite.coding_agents)) if named else _real_agents(lab)
+    for choice in suite.arms or matrix.cross(lab, suite, agents, sources):
+        source = sources[choice.plugin or default]
+        arm = draft.arms[choice.name] = matrix.build_arm(lab, choice, source, rehearse=suite.rehearse)
+        if source:
+            draft.plugins[arm.name] = source
+        if not matrix.arm_exclusion(arm):
+            if gap := preflight.install_gap(arm, operator) or preflight.access_gap(arm, operator):
+                draft.unavailable[arm.name] = gap
+    usable = {name: arm for name, arm in draft.arms.items() if name not in draft.unavailable}
+    usable = {name: arm for name, arm in usable.items() if not matrix.arm_exclusion(arm)}
+    for name, arm in (await with_cli_versions(usable, operator)).items():
+        draft.arms[name] = _with_turn_taking(arm, operator)
+        if gap := preflight.version_gap(arm):
+            draft.unavailable[name] = gap
+    if not named:
+        draft.arms = {name: arm for name, arm in draft.arms.items() if name not in draft.unavailable}
+    if not draft.arms:
+        raise ConfigError("no coding agent is installed and signed in; `quorum doctor` says how to mend that")
+    if suite.baseline and suite.baseline not in draft.arms:
+        raise ConfigError(f"baseline: {suite.baseline!r} is no arm{hint(suite.baseline, draft.arms)}")
+
+
+def _real_agents(lab: Lab) -> list[str]:
+    family = {name: lab.agent(name).runtime_family for name in lab.agent_names()}
+    return [name for name in family if family[name] in families() and not adapter_class(family[name]).offline]
+
+
+def _with_turn_taking(arm: Arm, operator: Mapping[str, str]) -> Arm:
+    return arm.model_copy(update={"takes_turns": any(login.refreshes for login in find_keys(arm, operator).logins)})
+
+
+def _add_cells(draft: Draft, *, outright: bool) -> None:
+    if len(draft.scenarios) * len(draft.arms) * draft.suite.repeat > MAX_RUNS:
+        raise ConfigError(f"this would be more than {MAX_RUNS:,} runs; select less, or lower the repeats")
+    for scenario in draft.scenarios:
+        for arm in draft.arms.values():
+            if why := _exclusion(draft, scenario, arm, outright):
+                draft.excluded.append(Excluded(scenario=scenario.name, arm=arm.name, reason=why[0], detail=why[1]))
+            else:
+                draft.cells.append((scenario, arm))
+    if not draft.cells and not any(cell.reason == "unavailable" for cell in draft.excluded):
+        first = draft.excluded[0]
+        raise ConfigError(f"nothing to run: {first.scenario} × {first.arm} is skipped ({first.reason}: {first.detail})")
+
+
+def _exclusion(draft: Draft, scenario: Scenario, arm: Arm, outright: bool) -> tuple[Exclusion, str] | None:
+    why = None if outright else matrix.scenario_exclusion(scenario, arm, draft.suite)
+    if why := why or matrix.arm_exclusion(arm):
+        return why
+    driver = arm.driver(scenario, draft.suite.driver)
+    gap = draft.unavailable.get(arm.name) or preflight.cell_gap(scenario, arm, driver)
+    return ("unavailable", str(gap)) if gap else None
+
+
+async def _check(draft: Draft) -> None:
+    suite, operator = draft.suite, draft.lab.environment
+    arms = list({arm.name: arm for _, arm in draft.cells}.values())
+    await preflight.refuse_broken(draft.cells, suite.driver, draft.conditions.lab)
+    if drivers := {arm.driver(scenario, suite.driver) for scenario, arm in draft.cells} - {"script"}:
+        draft.conditions = draft.conditions.model_copy(update={"grader": choose_grader(draft.lab, suite, drivers)})
+    if suite.budget_usd or suite.max_run_cost_usd:
+        await pricing.warm_up()
+    preflight.refuse_unpriced(suite, arms, draft.conditions.grader)
+    await asyncio.to_thread(preflight.refuse_full_disk, draft.out_root)
+    await Workshop.open(draft.conditions, operator, offline=all(arm.mode == "offline" for arm in arms))
+    draft.warnings = preflight.missing_tools(
+        {scenario.name: scenario for scenario, _ in draft.cells}.values(), operator
+    )

@@ -1,0 +1,197 @@
+"""Runs one batch: takes commands, starts what the scheduler allows, and journals every change."""
+
+import asyncio
+import shutil
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from quorum_engine.analysis.outcome import outcome_of
+from quorum_engine.campaign import policy
+from quorum_engine.campaign.actions import affected
+from quorum_engine.campaign.flight import Flight
+from quorum_engine.campaign.ledger import Ledger
+from quorum_engine.campaign.scheduler import Scheduler
+from quorum_engine.contracts import control as c
+from quorum_engine.contracts import journal as j
+from quorum_engine.contracts.plan import Plan
+from quorum_engine.hosts.host import Host
+from quorum_engine.store.runs import allocate
+from quorum_engine.store.targets import runs_root
+
+MIN_FREE_BYTES = 200 << 20
+
+
+class Engine:
+    def __init__(self, plan: Plan, ledger: Ledger, host: Host, clock: Callable[[], float] = time.time) -> None:
+        self.plan = plan
+        self.ledger = ledger
+        self.state = ledger.state
+        self._host = host
+        self._clock = clock
+        self._results = runs_root(plan.batch_dir)
+        self._scheduler = Scheduler(plan.arms, self.state.jobs)
+        self._flights: dict[j.Ticket, Flight] = {}
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._behind_smoke: dict[str, dict[j.Ticket, None]] = {arm: {} for arm in plan.arms}
+        self._changed = asyncio.Event()
+        ledger.listeners.append(self._follow)
+
+    async def recover(self) -> None:
+        """Settles what an engine that died left in flight. Its queue starts again only when asked."""
+        for run in list(self.state.running.values()):
+            spec = self.plan.spec(run.ticket, self._results / run.id)
+            verdict = await self._host.recover(spec, run.started, run.spending)
+            self.ledger.record(j.Finished(run_id=run.id, outcome=outcome_of(verdict)))
+        self._skip_queue("stopped", "the engine ended")
+        if self.state.paused:
+            self.ledger.record(j.Adjusted(paused=False))
+
+    async def work(self, wanted: Callable[[], bool]) -> None:
+        """Returns when nothing is running or queued, and the engine is not `wanted` for another reason."""
+        while True:
+            self._changed.clear()
+            self._launch_ready()
+            if not (self.state.busy or self._tasks or wanted()):
+                return
+            opening = self._scheduler.next_opening()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(None if opening is None else opening - self._clock()):
+                    await self._changed.wait()
+
+    def wake(self) -> None:
+        self._changed.set()
+
+    def obey(self, command: c.Command) -> c.Reply:
+        self.wake()
+        match command:
+            case c.Stop():
+                return self._stop(affected(self.state, command))
+            case c.Start() | c.Rerun():
+                return self._queue(command)
+            case c.Adjust():
+                self.ledger.record(j.Adjusted(jobs=command.jobs, paused=command.paused, budget_usd=command.budget_usd))
+            case _ if command.run_id not in self.state.runs:
+                return c.Reply(ok=False, message=f"{command.run_id} is no run of this batch")
+            case c.Note():
+                self.ledger.record(j.Noted(run_id=command.run_id, text=command.text))
+            case c.RecordRegrade() if command.run_id in self.state.running:
+                return c.Reply(ok=False, message=f"{command.run_id} is still running")
+            case c.RecordRegrade():
+                self.ledger.record(j.Regraded(run_id=command.run_id, outcome=command.outcome))
+        return c.Reply(ok=True)
+
+    def _queue(self, command: c.Start | c.Rerun) -> c.Reply:
+        tickets = tuple(affected(self.state, command))
+        if tickets and self.ledger.fault:
+            return c.Reply(ok=False, message=self.ledger.fault)
+        if tickets and policy.budget_exhausted(self.state):
+            return c.Reply(ok=False, message=f"{self._budget_spent()}; raise it with `quorum resume --budget-usd`")
+        if tickets:
+            self.ledger.record(j.Queued(tickets=tickets))
+        for ticket in () if command.everything else tickets:
+            if ticket not in self._behind_smoke[ticket.arm]:
+                self._scheduler.add(ticket, urgent=True)
+        return c.Reply(ok=True, tickets=tickets)
+
+    def _stop(self, tickets: list[j.Ticket]) -> c.Reply:
+        if waiting := tuple(ticket for ticket in tickets if ticket not in self._flights):
+            self.ledger.record(j.Skipped(tickets=waiting, reason="stopped"))
+        for flight in filter(None, map(self._flights.get, tickets)):
+            if not flight.stop.is_set():
+                flight.stop.set()
+                self.ledger.record(j.Entered(run_id=flight.run_id, phase="stopping"))
+        return c.Reply(ok=True, tickets=tuple(tickets))
+
+    def _follow(self, event: j.Event) -> None:
+        """Keeps the scheduler in step with the journal."""
+        match event:
+            case j.Queued():
+                for ticket in event.tickets:
+                    if self.plan.suite.after_smoke in (None, ticket.scenario):
+                        self._scheduler.add(ticket)
+                    else:
+                        self._behind_smoke[ticket.arm][ticket] = None
+            case j.Skipped():
+                for ticket in event.tickets:
+                    self._scheduler.remove(ticket)
+                    self._behind_smoke[ticket.arm].pop(ticket, None)
+            case j.Cooling():
+                self._scheduler.cool(event.limiter, event.until)
+            case j.Adjusted():
+                self._scheduler.jobs, self._scheduler.paused = self.state.jobs, self.state.paused
+
+    def _launch_ready(self) -> None:
+        self._release_smoked()
+        while self.state.queue:
+            if self.ledger.fault:
+                self._skip_queue("stopped", self.ledger.fault)
+            elif policy.budget_exhausted(self.state):
+                self._skip_queue("budget", self._budget_spent())
+            elif ticket := self._scheduler.take(self._clock()):
+                self._launch(ticket)
+            else:
+                return
+
+    def _release_smoked(self) -> None:
+        for arm, held in self._behind_smoke.items():
+            passed = policy.smoke_passed(self.plan, self.state, arm) if held else None
+            if passed:
+                for ticket in held:
+                    self._scheduler.add(ticket)
+                held.clear()
+            elif passed is not None:
+                detail = f"{arm} did not pass {self.plan.suite.after_smoke}"
+                self.ledger.record(j.Skipped(tickets=tuple(held), reason="smoke", detail=detail))
+
+    def _launch(self, ticket: j.Ticket) -> None:
+        run_dir = self._allocate(ticket)
+        if run_dir and self.ledger.commit(j.Started(ticket=ticket, run_id=run_dir.name, host=self._host.name)):
+            flight = self._flights[ticket] = Flight(self.ledger, ticket, run_dir.name, self._clock)
+            task = asyncio.create_task(self._fly(flight, run_dir))
+            self._tasks.add(task)
+            task.add_done_callback(self._landed)
+        else:
+            self._scheduler.release(ticket)
+
+    def _allocate(self, ticket: j.Ticket) -> Path | None:
+        arm = self.plan.arms[ticket.arm]
+        try:
+            if (free := shutil.disk_usage(self._results).free) < MIN_FREE_BYTES:
+                raise OSError(f"only {free >> 20} MiB of disk are free")
+            return allocate(self._results, f"{ticket.scenario}-{arm.agent.name}-{arm.credential_name or 'none'}-linux")
+        except OSError as error:
+            self.ledger.fail(self._results, error)
+            return None
+
+    async def _fly(self, flight: Flight, run_dir: Path) -> None:
+        spec = self.plan.spec(flight.ticket, run_dir)
+        try:
+            if spec.arm.is_paid:
+                await self.ledger.sync()
+            outcome = outcome_of(await self._host.execute(spec, flight))
+        except Exception as error:
+            self.ledger.fail(run_dir, error)
+            spending, reason = self.state.runs[flight.run_id].spending, str(self.ledger.fault)
+            outcome = j.Outcome(
+                final="indeterminate", reason=reason, stage="unknown", cause="internal", spending=spending
+            )
+        del self._flights[flight.ticket]
+        self._scheduler.release(flight.ticket)
+        self.ledger.record(j.Finished(run_id=flight.run_id, outcome=outcome))
+        self._record(policy.consequences(self.plan, self.state, self.state.runs[flight.run_id], flight.retry_after))
+
+    def _landed(self, task: asyncio.Task[None]) -> None:
+        self._tasks.discard(task)
+        self.wake()
+
+    def _skip_queue(self, reason: j.Holdup, detail: str) -> None:
+        self._record(policy.skip(self.state, reason, detail, lambda _: True))
+
+    def _record(self, events: Iterable[j.Event]) -> None:
+        for event in events:
+            self.ledger.record(event)
+
+    def _budget_spent(self) -> str:
+        return f"the budget of ${self.state.budget_usd:g} is spent"

@@ -1,0 +1,119 @@
+"""Gives a batch commands, whether or not it has an engine, and sees them through."""
+
+from collections.abc import Callable, Sequence
+from contextlib import aclosing
+from pathlib import Path
+from typing import Literal
+
+from quorum_engine.campaign.actions import affected
+from quorum_engine.campaign.history import batch_of_run, load_state
+from quorum_engine.campaign.ledger import BatchBusy
+from quorum_engine.campaign.local_client import LocalClient
+from quorum_engine.campaign.plan_file import read_plan
+from quorum_engine.campaign.preflight import access_gap, install_gap
+from quorum_engine.campaign.serve import Ending, operator_of, serve
+from quorum_engine.campaign.state import BatchState, fold
+from quorum_engine.contracts.control import Adjust, Command, Note, Rerun, Start, Stop
+from quorum_engine.contracts.errors import ConfigError
+from quorum_engine.contracts.journal import Event, Ticket
+from quorum_engine.lab.names import hint
+from quorum_engine.lab.suite import flag_errors
+
+OnEvent = Callable[[BatchState, Event], None]
+
+
+async def carry_out(batch_dir: Path, commands: Sequence[Command], on_event: OnEvent | None = None) -> Ending:
+    """Runs the engine in this process or, if the batch has one, follows that until the commands' runs have ended."""
+    try:
+        return await serve(batch_dir, commands, on_event=on_event)
+    except BatchBusy:
+        async with LocalClient(batch_dir) as client:
+            return Ending(await _follow(client, commands, on_event))
+
+
+async def hand_over(batch_dir: Path, commands: Sequence[Command]) -> list[Ticket]:
+    """Leaves the commands with a detached engine."""
+    async with LocalClient(batch_dir) as client:
+        return await send_all(client, commands)
+
+
+async def send_all(client: LocalClient, commands: Sequence[Command]) -> list[Ticket]:
+    tickets: list[Ticket] = []
+    for command in commands:
+        if not (reply := await client.send(command)).ok:
+            raise ConfigError(reply.message)
+        tickets += reply.tickets
+    return tickets
+
+
+def refuse_unavailable(batch_dir: Path, command: Start | Rerun) -> None:
+    """A batch can outlive the key or the CLI that it started with."""
+    plan, state = read_plan(batch_dir), load_state(batch_dir)
+    operator = operator_of(plan)
+    unfinished = (*state.queue, *(run.ticket for run in state.running.values())) if state.engine == "lost" else ()
+    for name in sorted({ticket.arm for ticket in (*affected(state, command), *unfinished)}):
+        if gap := install_gap(plan.arms[name], operator) or access_gap(plan.arms[name], operator):
+            raise ConfigError(f"{name}: {gap}")
+
+
+def stop_command(state: BatchState, run_ids: Sequence[str]) -> Stop:
+    for run_id in run_ids:
+        if run_id not in state.runs:
+            raise ConfigError(f"{run_id} is no run of {state.id}")
+    running = tuple(state.running[run_id].ticket for run_id in run_ids if run_id in state.running)
+    return Stop(tickets=running, everything=not run_ids)
+
+
+def rerun_command(
+    state: BatchState,
+    only: Sequence[Literal["fail", "indeterminate"]],
+    scenarios: Sequence[str] | None,
+    arms: Sequence[str] | None,
+) -> Rerun:
+    if not (only or scenarios or arms):
+        raise ConfigError("say what to rerun: --failed, --indeterminate, --scenarios or --arms")
+    for kind, names, known in (("scenario", scenarios, state.scenarios), ("arm", arms, state.arms)):
+        for name in set(names or ()) - known.keys():
+            raise ConfigError(f"{state.id} has no {kind} {name!r}{hint(name, known)}")
+    cells = tuple((scenario, arm) for scenario in scenarios or state.scenarios for arm in arms or state.arms)
+    return Rerun(cells=cells, everything=not (scenarios or arms), only=tuple(only))
+
+
+def adjustment(**changes: float | None) -> Adjust:
+    with flag_errors():
+        return Adjust.model_validate(changes)
+
+
+async def add_note(root: Path, run_id: str, text: str) -> None:
+    if not (batch_dir := batch_of_run(root, run_id)):
+        raise ConfigError(f"{run_id}: no batch under {root} has this run")
+    with flag_errors():
+        note = Note(run_id=Path(run_id).name, text=text)
+    await carry_out(batch_dir, [note])
+
+
+def exit_status(state: BatchState) -> int:
+    """0 if every planned run passed, 1 if one failed, else 2."""
+    if state.tally["fail"]:
+        return 1
+    unavailable = any(cell.reason == "unavailable" for cell in state.opened.excluded)
+    return 2 if unavailable or state.tally["pass"] < state.tally.total() else 0
+
+
+async def _follow(client: LocalClient, commands: Sequence[Command], on_event: OnEvent | None) -> BatchState:
+    async with aclosing(client.events()) as batches:
+        state = fold(await anext(batches))
+        tickets = await send_all(client, commands)
+        if not tickets and isinstance(commands[-1], Start) and load_state(client.batch_dir).busy:
+            raise BatchBusy(client.batch_dir)
+        waiting, seen = dict.fromkeys(tickets), set[Ticket]()
+        while waiting and state.engine != "lost":
+            for event in await anext(batches):
+                seen.update(state.apply(event))
+                if on_event:
+                    on_event(state, event)
+            waiting = {one: None for one in waiting if one not in seen or state.slot(one).status in _UNDER_WAY}
+        return state
+
+
+_UNDER_WAY = ("queued", "running")

@@ -1,0 +1,71 @@
+"""Appends to, and reads, a batch's journal."""
+
+import os
+from functools import cache
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from quorum_engine.contracts.errors import ConfigError
+from quorum_engine.contracts.journal import JOURNAL_VERSION, Event, Opened
+from quorum_engine.store.files import private
+
+JOURNAL = "journal.jsonl"
+
+
+class JournalReader:
+    """Reads whole lines only: one without its line end is still being written, or was torn by a crash."""
+
+    def __init__(self, batch_dir: Path) -> None:
+        self._path = batch_dir / JOURNAL
+        self.offset = 0
+        self._lines = 0
+
+    @property
+    def backlog(self) -> int:
+        return self._path.stat().st_size - self.offset
+
+    def read(self) -> list[Event]:
+        with self._path.open("rb") as file:
+            file.seek(self.offset)
+            data = file.read()
+        *lines, rest = data.split(b"\n")
+        events = [self._parse(line, self._lines + index) for index, line in enumerate(lines, 1) if line.strip()]
+        if not self.offset and not (events and isinstance(events[0], Opened)):
+            raise ConfigError(f"{self._path}:1: the journal does not start with its `opened` event")
+        self.offset += len(data) - len(rest)
+        self._lines += len(lines)
+        return events
+
+    def _parse(self, line: bytes, number: int) -> Event:
+        try:
+            event = _events().validate_json(line)
+        except ValidationError as error:
+            raise ConfigError(f"{self._path}:{number}: not a journal event: {error.errors()[0]['msg']}") from error
+        if type(event) is Opened and event.version > JOURNAL_VERSION:
+            raise ConfigError(f"{self._path}: version {event.version} comes from a newer quorum; upgrade to read it")
+        return event
+
+
+class JournalWriter:
+    """Only the holder of the batch's lock may make one. `intact` is where the last whole line ends."""
+
+    def __init__(self, batch_dir: Path, intact: int) -> None:
+        self._file = open(batch_dir / JOURNAL, "ab", buffering=0, opener=private)  # noqa: SIM115
+        self._file.truncate(intact)
+
+    def append(self, event: Event) -> None:
+        rest = memoryview(event.model_dump_json(exclude_none=True).encode() + b"\n")
+        while rest:
+            rest = rest[self._file.write(rest) :]
+
+    def sync(self) -> None:
+        os.fsync(self._file.fileno())
+
+    def close(self) -> None:
+        self._file.close()
+
+
+@cache
+def _events() -> TypeAdapter[Event]:
+    return TypeAdapter(Event)

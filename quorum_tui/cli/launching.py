@@ -1,0 +1,157 @@
+"""What the commands that start work do once their options are read. Each returns the exit status."""
+
+import asyncio
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+
+from quorum_engine.campaign.create import create_batch
+from quorum_engine.campaign.draft import Draft, draft_batch
+from quorum_engine.campaign.local_client import LocalClient
+from quorum_engine.campaign.serve import Ending
+from quorum_engine.contracts.control import Command, Start
+from quorum_engine.contracts.errors import ConfigError
+from quorum_engine.contracts.suite import Suite
+from quorum_engine.lab.lab import Lab
+from quorum_engine.lab.suite import load_suite, with_flags
+from quorum_engine.operations.demo import draft_demo, surprises
+from quorum_engine.operations.grid_manifest import GRID_MANIFEST, write_grid_manifest
+from quorum_engine.operations.operate import carry_out, exit_status, hand_over
+from quorum_engine.store.targets import results_root, runs_root
+from quorum_tui.cli import batch_view, output, plan_view, run_view
+from quorum_tui.cli.progress import Progress
+from quorum_tui.cli.run_options import Choices, Setting, Watching, from_here
+
+INTERRUPTED = 130
+_EVERYTHING = (Start(everything=True),)
+
+
+def run_all(
+    suite_name: str | None, selection: Mapping[str, object], choices: Choices, watching: Watching, setting: Setting
+) -> int:
+    lab = _lab(setting)
+    suite = load_suite(lab.root, suite_name) if suite_name else Suite()
+    draft = _draft(lab, _chosen(suite, selection, choices), setting, watching)
+    if setting.dry_run:
+        return plan_view.show(draft, as_json=watching.as_json)
+    plan_view.warn(draft)
+    batch_dir = asyncio.run(create_batch(draft))
+    with suppress(ConfigError):  # a broken scenario that is not selected must not stop the batch
+        write_grid_manifest(lab, draft.out_root / GRID_MANIFEST)
+    return conduct(batch_dir, _EVERYTHING, watching)
+
+
+def run_one(
+    scenario: str, selection: Mapping[str, object], choices: Choices, watching: Watching, setting: Setting
+) -> int:
+    draft = _draft(_lab(setting), _chosen(Suite(), selection, choices), setting, watching, scenario)
+    if setting.dry_run:
+        return plan_view.show(draft, as_json=watching.as_json)
+    if not draft.cells:
+        output.complain(f"{draft.excluded[0].arm} is unavailable: {draft.excluded[0].detail}")
+        return 2
+    batch_dir = asyncio.run(create_batch(draft))
+    if watching.detach or watching.tui or len(draft.cells) * draft.suite.repeat > 1:
+        return conduct(batch_dir, _EVERYTHING, watching)
+    ending = _in_foreground(batch_dir, _EVERYTHING, Progress(watching.heartbeat_seconds, stderr=True, quiet=True))
+    for run in list(ending.state.runs.values())[-1:] if not ending.fault else ():
+        with suppress(OSError):
+            if not watching.as_json:
+                print(f"run-id: {run.id}", flush=True)
+            run_view.show(runs_root(batch_dir) / run.id, as_json=watching.as_json)
+    return _status(ending)
+
+
+def demo(out_root: Path, *, headless: bool, as_json: bool) -> int:
+    watched = not (headless or as_json) and has_terminal()
+    batch_dir = asyncio.run(create_batch(asyncio.run(draft_demo(out_root, paced=watched))))
+    if watched:
+        return conduct(batch_dir, _EVERYTHING, Watching(tui=True))
+    ending = _reported(batch_dir, _EVERYTHING, Watching(as_json=as_json))
+    unexpected = surprises(ending.state)
+    for slot in unexpected:
+        output.complain(f"{slot.ticket.scenario} × {slot.ticket.arm} should not have ended {slot.status}")
+    if not (unexpected or as_json):
+        print("As it should be: oracle passed every scenario, and wrong and noop failed every one.")
+    return (_status(ending) or 1) if unexpected else 0
+
+
+def conduct(batch_dir: Path, commands: Sequence[Command], watching: Watching) -> int:
+    if not (watching.detach or watching.tui):
+        return _status(_reported(batch_dir, commands, watching))
+    if watching.tui:
+        _need_terminal()
+    tickets = asyncio.run(hand_over(batch_dir, commands))
+    if watching.tui:
+        cockpit(batch_dir)
+    elif watching.as_json:
+        output.print_json({"id": batch_dir.name, "path": str(batch_dir), "queued": len(tickets)})
+    else:
+        address = LocalClient(batch_dir).address
+        output.console().print(f"{len(tickets)} runs queued. Watch them with `quorum attach {address}`.")
+        output.console().print(f"artifacts: {batch_dir}", soft_wrap=True)
+    return 0
+
+
+def cockpit(batch_dir: Path, *, read_only: bool = False) -> None:
+    _need_terminal()
+    from quorum_tui.app import run_cockpit
+
+    run_cockpit(LocalClient(batch_dir), read_only=read_only)
+
+
+def has_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def _need_terminal() -> None:
+    if not has_terminal():
+        raise ConfigError("the cockpit needs a terminal; `quorum status` and `quorum show` need none")
+
+
+def _lab(setting: Setting) -> Lab:
+    return Lab(
+        setting.lab,
+        scenarios_root=setting.scenarios_root,
+        coding_agents_dir=setting.coding_agents_dir,
+        credentials_file=setting.credentials_file,
+    )
+
+
+def _chosen(suite: Suite, selection: Mapping[str, object], choices: Choices) -> Suite:
+    plugins = [from_here(plugin) for plugin in choices.plugins] if choices.plugins else None
+    return with_flags(suite, {**asdict(choices), **selection, "plugins": plugins})
+
+
+def _draft(lab: Lab, suite: Suite, setting: Setting, watching: Watching, scenario: str | None = None) -> Draft:
+    if watching.tui and not setting.dry_run:
+        _need_terminal()
+    only = lab.scenario(scenario) if scenario is not None else None
+    out_root = results_root(lab.root, setting.out_root)
+    return asyncio.run(draft_batch(lab, suite, out_root, sandbox=setting.sandbox, only=only))
+
+
+def _reported(batch_dir: Path, commands: Sequence[Command], watching: Watching) -> Ending:
+    ending = _in_foreground(batch_dir, commands, Progress(watching.heartbeat_seconds, stderr=watching.as_json))
+    with suppress(OSError):  # the terminal may be gone
+        if watching.as_json:
+            output.print_json(batch_view.as_json(ending.state))
+        else:
+            batch_view.conclude(output.console(), ending.state, batch_dir)
+    return ending
+
+
+def _in_foreground(batch_dir: Path, commands: Sequence[Command], progress: Progress) -> Ending:
+    async def work() -> Ending:
+        async with progress:
+            return await carry_out(batch_dir, commands, progress.on_event)
+
+    return asyncio.run(work())
+
+
+def _status(ending: Ending) -> int:
+    if ending.fault:
+        output.complain(ending.fault)
+    return INTERRUPTED if ending.signals > 1 else exit_status(ending.state) or (2 if ending.fault else 0)
