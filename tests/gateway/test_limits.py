@@ -29,7 +29,7 @@ async def test_cache_reads_do_not_count_against_the_token_cap(rig):
 
 
 async def test_a_run_that_ends_exactly_at_its_cost_cap_is_untouched(rig):
-    tap, _ = await rig.scripted("anthropic", caps=Caps(max_cost_usd=1), **ONE_DOLLAR)
+    tap, _ = await rig.scripted("anthropic", caps=Caps(max_run_cost_usd=1), **ONE_DOLLAR)
     await rig.ask(tap, model="zzz-9")
     assert (tap.charges[0].usd, tap.limit_reached) == (pytest.approx(1), None)
     assert ((await rig.ask(tap, model="zzz-9")).status, tap.limit_reached) == (400, "cost")
@@ -56,7 +56,7 @@ async def test_counting_tokens_is_free_even_past_a_cap(rig):
 
 
 async def test_an_unknown_model_has_no_cost_and_cannot_run_on_under_a_cap(rig):
-    tap, _ = await rig.scripted("anthropic", model="zzz-9", caps=Caps(max_cost_usd=1))
+    tap, _ = await rig.scripted("anthropic", model="zzz-9", caps=Caps(max_run_cost_usd=1))
     assert [(await rig.ask(tap, model="zzz-9")).status for _ in range(2)] == [200, 400]
     assert tap.charges[0].usd is None
     assert "zzz-9 has no known price" in tap.fatal.message

@@ -114,7 +114,7 @@ async def test_no_usage_means_an_unknown_cost(rig):
     assert [approximation.kind for approximation in usage.approximations] == ["response-without-usage"]
 
 
-@pytest.mark.parametrize("limit", [{"caps": Caps(max_cost_usd=5)}, {"purse": Wallet(5)}])
+@pytest.mark.parametrize("limit", [{"caps": Caps(max_run_cost_usd=5)}, {"purse": Wallet(5)}])
 async def test_no_usage_under_a_dollar_limit_stops_the_run(rig, limit):
     tap = await rig.mocked("openai-chat", streaming(CHUNK, STOP, frame(DONE)), **limit)
     assert [(await rig.ask(tap)).status for _ in range(2)] == [200, 400]

@@ -162,12 +162,12 @@ class Tap:
             return "turns"
         if caps.max_tokens and self._fresh_tokens >= caps.max_tokens:
             return "tokens"
-        if caps.max_cost_usd and round(self._usd, 10) >= caps.max_cost_usd:
+        if caps.max_run_cost_usd and round(self._usd, 10) >= caps.max_run_cost_usd:
             return "cost"
         return None
 
     def _money_trouble(self) -> Trouble | None:
-        if self._unpriced and (self._caps.max_cost_usd or self._purse.exhausted):
+        if self._unpriced and (self._caps.max_run_cost_usd or self._purse.exhausted):
             return Trouble("budget", f"a dollar limit cannot be kept: {self._unpriced}")
         return Trouble("budget", "the batch's budget is spent") if self._purse.exhausted else None
 
