@@ -28,6 +28,7 @@ def credential(model, **fields):
         ("gemini-2.0-flash", "gemini-2.0-flash-001"),
         ("gemini-flash-latest", "gemini-3.5-flash"),
         ("k3", "kimi-k3"),
+        ("qwen3-coder-480b-a35b", "Qwen/Qwen3-Coder-480B-A35B-Instruct"),
         ("openrouter/auto", "openai/gpt-5.5"),
         ("opusplan", "claude-sonnet-5"),
         ("gemma4", "gemma4:latest"),

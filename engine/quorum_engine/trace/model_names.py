@@ -14,7 +14,8 @@ _SUFFIX = re.compile(
     """,
     re.VERBOSE,
 )
-_FILLER = frozenset({"claude", "kimi", "latest", "preview", "exp", "customtools", "free", "nitro", "floor", "exacto"})
+_ROUTING = ("free", "nitro", "floor", "exacto")
+_FILLER = frozenset({"claude", "kimi", "latest", "preview", "exp", "customtools", "instruct", *_ROUTING})
 _ROUTERS = {"auto": None, "default": None, "best": None, "opusplan": {"opus", "sonnet"}}
 """Names that leave the choice to the CLI or the provider, with the families it chooses from if those are known."""
 _SIZES = frozenset({"mini", "nano", "lite", "flash", "pro", "air", "max", "turbo"})
