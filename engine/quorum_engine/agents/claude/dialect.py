@@ -24,7 +24,6 @@ _TOOLS = ToolTable({"Task": ("Agent", {}), "MultiEdit": ("Edit", {}), "Skill": (
 """What earlier versions called them."""
 _CALL_BLOCKS = ("tool_use", "server_tool_use")
 _SUBAGENT_FILE = re.compile(r"subagents/(?:.*/)?agent-([^/]+)\.jsonl$")
-_COMMAND = re.compile(r"<command-name>/?([^<]*)</command-name>(?:.*?<command-args>(.*)</command-args>)?", re.DOTALL)
 _EXIT_CODE = re.compile(r"Exit code (\d{1,3})\b")
 _STATUS = re.compile(r"API Error:? \(?(\d{3})\b")
 _STATUS_OF_KIND = {"rate_limit": 429, "authentication_failed": 401, "billing_error": 402}
@@ -145,14 +144,18 @@ class ClaudeDialect(Dialect):
                 yield named
         elif record.get("isCompactSummary") or _is_injected(record, text):
             yield Notice(thread, time, text)
-        elif text.startswith("<command-") and (command := _COMMAND.search(text)):
-            name, args = command[1], command[2] or ""
+        elif text.startswith("<command-") and (name := _tagged("command-name", text).removeprefix("/")):
+            args = _tagged("command-args", text)
             self._command[thread] = skill_call(thread, time, f"command-{record.get('uuid')}", name, args)
             yield Prompt(thread, time, f"/{name} {args}" if args else f"/{name}")
         else:
             yield Prompt(thread, time, text)
             if thread != MAIN:
                 yield from self._spawns.started(thread, time, text)
+
+
+def _tagged(tag: str, text: str) -> str:
+    return text.partition(f"<{tag}>")[2].rpartition(f"</{tag}>")[0]
 
 
 def _is_injected(record: Record, text: str) -> bool:
