@@ -1,8 +1,9 @@
 """Launches GitHub Copilot CLI.
 
-An `oauth` or `subscription` credential takes a token from $COPILOT_GITHUB_TOKEN, or from the credential's own
-`api_key_env`, and never the operator's general GitHub token; its `base_url` is not used, and it has never run against
-GitHub. GitHub's MCP servers are off, so the model cannot act on the account through them.
+An `oauth` or `subscription` credential takes a fine-grained token with the Copilot Requests permission from
+$COPILOT_GITHUB_TOKEN, or from the credential's own `api_key_env`, and never the operator's general GitHub token. Its
+`base_url` is not used, and it has never run against GitHub. GitHub's MCP servers are off, so the model cannot act on
+the account through them.
 
 A key works on the two OpenAI APIs and on Anthropic's. Copilot has no settings for a credential's `compat`.
 """
@@ -17,6 +18,7 @@ from quorum_engine.agents.copilot.cache import unpacked
 from quorum_engine.agents.copilot.console import STOP_HOOK, CopilotConsole
 from quorum_engine.agents.copilot.dialect import CopilotDialect
 from quorum_engine.agents.copilot.toolbox import CopilotToolbox
+from quorum_engine.agents.provisioning import write_json
 from quorum_engine.agents.skills import NO_PLUGIN, json_in, link_skills, linked_skills_problem
 from quorum_engine.contracts.agent import AgentConfig
 from quorum_engine.contracts.credential import Api, Credential
@@ -24,7 +26,6 @@ from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.contracts.session import Failure
 from quorum_engine.gateway.toolbox import Toolbox
 from quorum_engine.sandbox.spawn import Completed
-from quorum_engine.store.files import pretty, write_atomic
 from quorum_engine.trace.trace import Trace
 
 _FOLDER = ".copilot"
@@ -53,8 +54,7 @@ class CopilotAdapter(Adapter):
     @classmethod
     def access(cls, config: AgentConfig, credential: Credential, operator: Mapping[str, str]) -> Access:
         if providers.is_login(credential):
-            variable = credential.api_key_env or _TOKEN
-            return Access((variable,), sign_in=f"export {variable}=<a fine-grained token with Copilot Requests>")
+            return Access((credential.api_key_env or _TOKEN,))
         if credential.auth != "api-key":
             raise ConfigError(f"{config.name} takes a key or a GitHub token, not {credential.auth}")
         providers.require_api(config, credential, _WIRES)
@@ -64,9 +64,8 @@ class CopilotAdapter(Adapter):
         seat, folder = self.seat, self.seat.home / _FOLDER
         self._cache = await unpacked(seat)
         seat.enclosure.expose(self._cache)
-        (folder / "hooks").mkdir(parents=True, exist_ok=True)
-        write_atomic(folder / "hooks/quorum.json", pretty(STOP_HOOK))
-        write_atomic(folder / "settings.json", pretty({"banner": "never", "memory": False}))
+        write_json(seat.home, f"{_FOLDER}/hooks/quorum.json", STOP_HOOK)
+        write_json(seat.home, f"{_FOLDER}/settings.json", {"banner": "never", "memory": False})
         if seat.plugin and not self._manifest:
             link_skills(seat.plugin, folder / "skills")
 

@@ -24,10 +24,9 @@ class CopilotConsole(LoggingConsole):
         match record.get("type"), record.get("data"):
             case "user.message" | "assistant.turn_start" | "subagent.started", _:
                 self._began(thread)
-            case ("abort" | "session.error" | "subagent.completed" | "subagent.failed", _) | (
-                "hook.end",
-                {"hookType": "agentStop"},
-            ):
+            case "abort" | "session.error" | "subagent.completed" | "subagent.failed", _:
+                self._ended(thread)
+            case "hook.end", {"hookType": "agentStop"}:
                 self._ended(thread)
             case "tool.execution_start", {"toolName": "ask_user", "toolCallId": str(call)}:
                 self._questions[call] = thread

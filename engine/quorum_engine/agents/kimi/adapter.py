@@ -9,16 +9,19 @@ retries: there, time spent waiting on the provider is known only when the creden
 """
 
 import re
+import time
 from collections.abc import Mapping
 
 from quorum_engine.agents import providers
-from quorum_engine.agents.adapter import Access, Adapter, Console, Launch, Login, Seat
+from quorum_engine.agents.adapter import Access, Console, Launch, Login, Seat
 from quorum_engine.agents.kimi.console import KimiConsole
 from quorum_engine.agents.kimi.dialect import KimiDialect
 from quorum_engine.agents.kimi.login import SERVICE, login_config, login_file
 from quorum_engine.agents.kimi.retries import RetryWatcher
 from quorum_engine.agents.kimi.toolbox import KimiToolbox
+from quorum_engine.agents.provisioning import write_file, write_json
 from quorum_engine.agents.skills import NO_PLUGIN, json_in, link_skills, linked_skills_problem
+from quorum_engine.agents.streaming import StreamingAdapter
 from quorum_engine.contracts.agent import AgentConfig
 from quorum_engine.contracts.clock import iso
 from quorum_engine.contracts.credential import Api, Credential
@@ -26,7 +29,6 @@ from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.contracts.session import Failure
 from quorum_engine.gateway.toolbox import Toolbox
 from quorum_engine.sandbox.spawn import Completed, Sink
-from quorum_engine.store.files import pretty, write_atomic
 from quorum_engine.trace.trace import Trace
 
 _FOLDER = ".kimi-code"
@@ -48,8 +50,9 @@ _UNATTENDED = {
 _SIGNED_OUT = re.compile(r"^error: .*\b(auth\.login_required|provider\.auth_error|has no credential configured)\b")
 
 
-class KimiAdapter(Adapter):
+class KimiAdapter(StreamingAdapter):
     dialect = KimiDialect
+    session_key = "session_id"
 
     def __init__(self, seat: Seat) -> None:
         super().__init__(seat)
@@ -68,15 +71,14 @@ class KimiAdapter(Adapter):
         return super().access(config, credential, operator)
 
     async def provision(self) -> None:
-        seat, folder = self.seat, self.seat.home / _FOLDER
-        (folder / "plugins").mkdir(parents=True, exist_ok=True)
+        seat = self.seat
         if seat.arm.credential and seat.endpoint is None:
-            write_atomic(folder / "config.toml", login_config(seat.arm.credential).encode())
+            write_file(seat.home, f"{_FOLDER}/config.toml", login_config(seat.arm.credential).encode())
         if seat.plugin and self._plugin_id:
             entry = {"id": self._plugin_id, "root": str(seat.plugin.path), "source": "local-path", "enabled": True}
-            write_atomic(seat.home / _REGISTER, pretty({"version": 1, "plugins": [{**entry, "installedAt": iso(0)}]}))
+            write_json(seat.home, _REGISTER, {"version": 1, "plugins": [{**entry, "installedAt": iso(time.time())}]})
         if seat.plugin and not self._declares_skills:
-            link_skills(seat.plugin, folder / "skills")
+            link_skills(seat.plugin, seat.home / _FOLDER / "skills")
 
     def plugin_problem(self) -> str | None:
         plugin = self.seat.plugin
@@ -96,12 +98,12 @@ class KimiAdapter(Adapter):
         return KimiToolbox(self._plugin_id if self._declares_skills else None)
 
     def headless(self, prompt: str, turn: int) -> Launch:
-        session = ("--continue",) if turn else ()
+        session = () if not turn else ("--session", self.session) if self.session else ("--continue",)
         argv = (*self.seat.program, *session, "--output-format", "stream-json", "--prompt", "--stdin")
         return Launch(argv, self._variables(), prompt.encode())
 
-    async def take_turn(self, prompt: str, turn: int, on_output: Sink) -> Completed:
-        return await self.run_to_end(self.headless(prompt, turn), on_output, self._retries)
+    async def run_to_end(self, launch: Launch, on_output: Sink, *stdout_watchers: Sink) -> Completed:
+        return await super().run_to_end(launch, on_output, self._retries, *stdout_watchers)
 
     def diagnose(self, result: Completed, trace: Trace) -> Failure | None:
         return trace.last_failure or providers.refusal_to_start(result, trace, _SIGNED_OUT)
@@ -121,7 +123,7 @@ class KimiAdapter(Adapter):
     @property
     def _plugin_id(self) -> str | None:
         name = self._declared("name")
-        return name.strip().lower() or None if isinstance(name, str) else None
+        return (name.strip().lower() or None) if isinstance(name, str) else None
 
     @property
     def _declares_skills(self) -> bool:

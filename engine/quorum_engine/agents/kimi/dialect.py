@@ -148,18 +148,19 @@ def thread_of(file: str) -> str:
 
 
 def _input(thread: str, time: float | None, record: Record) -> Iterator[SessionEvent]:
-    origin, text = record.get("origin") or {"kind": "user"}, text_of(record["input"])
+    origin = record.get("origin") or {"kind": "user"}
+    text = text_of([part for part in record["input"] if "activationId" not in (part.get("meta") or ())])
     if origin["kind"] == "user" or origin.get("name") == "subagent":
         yield Prompt(thread, time, text)
     elif origin["kind"] == "skill_activation":
-        skill, args = origin["skillName"], origin.get("skillArgs") or ""
-        yield Prompt(thread, time, f"/skill:{skill} {args}".strip())
-        yield skill_call(thread, time, origin["activationId"], skill, args)
+        yield Prompt(thread, time, f"/skill:{origin['skillName']} {origin.get('skillArgs') or ''}".strip())
     elif origin["kind"] == "plugin_command":
         command = f"/{origin['pluginId']}:{origin['commandName']} {origin.get('commandArgs') or ''}"
         yield Prompt(thread, time, command.strip())
     else:
         yield Notice(thread, time, text)
+    for skill in [origin] if origin["kind"] == "skill_activation" else origin.get("skillActivations") or ():
+        yield skill_call(thread, time, skill["activationId"], skill["skillName"], skill.get("skillArgs") or "")
 
 
 def _ending(thread: str, time: float | None, record: Record) -> Iterator[SessionEvent]:
@@ -169,5 +170,5 @@ def _ending(thread: str, time: float | None, record: Record) -> Iterator[Session
     if record["reason"] == "cancelled":
         yield Notice(thread, time, "The turn was interrupted.")
     elif record["reason"] == "failed":
-        # The agent's own limits, such as the number of steps, end a turn in the same way.
-        yield Notice(thread, time, text) if code.startswith("loop.") else Failure(thread, time, text, status)
+        is_own_limit = code.startswith("loop.")
+        yield Notice(thread, time, text) if is_own_limit else Failure(thread, time, text, status)

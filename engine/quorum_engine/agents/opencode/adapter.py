@@ -6,7 +6,8 @@ provider's entry in it. Logins and Bedrock have never run against the real servi
 
 A model that is in OpenCode's bundled catalogue keeps its limits; for any other, OpenCode knows no context size and so
 compacts only when the provider refuses a request. It sends `tool_choice: auto` and no other. The question tool exists
-only in the interactive UI. Without `rg` on PATH, OpenCode downloads it into each run's home.
+only in the interactive UI. Without `rg` on PATH, OpenCode downloads it into each run's home. It does the same with
+its plugin SDK if the plugin under test imports that; such a plugin has never been run.
 """
 
 import asyncio
@@ -16,23 +17,23 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from quorum_engine.agents import providers
-from quorum_engine.agents.adapter import Access, Adapter, Console, Launch, Login
+from quorum_engine.agents.adapter import Access, Console, Launch, Login
 from quorum_engine.agents.opencode.config import SDKS, configuration, max_tokens_field
 from quorum_engine.agents.opencode.console import OpenCodeConsole
 from quorum_engine.agents.opencode.dialect import DATA_FOLDER, RETRIES, OpenCodeDialect
 from quorum_engine.agents.opencode.toolbox import OpenCodeToolbox
+from quorum_engine.agents.provisioning import copy_plugin
 from quorum_engine.agents.skills import NO_PLUGIN, json_in, skills_of
+from quorum_engine.agents.streaming import StreamingAdapter
 from quorum_engine.contracts.agent import AgentConfig
 from quorum_engine.contracts.credential import Credential
 from quorum_engine.gateway.toolbox import Toolbox
-from quorum_engine.sandbox.spawn import Completed, Sink
 from quorum_engine.store.files import pretty, write_atomic
 
 _FOLDER = ".config/opencode"
 _OWN_PLUGIN = "quorum-events.js"
 _SDK = "@opencode-ai/plugin"
 _IMPORTS_SDK = re.compile(rb"""^import (?!type\b)[^;"']*["']@opencode-ai/plugin""", re.MULTILINE)
-_SESSION = re.compile(rb'"sessionID":"(ses_\w+)"')
 _QUIET = {
     "OPENCODE_DISABLE_AUTOUPDATE": "1",
     "OPENCODE_DISABLE_MODELS_FETCH": "1",
@@ -40,9 +41,9 @@ _QUIET = {
 }
 
 
-class OpenCodeAdapter(Adapter):
+class OpenCodeAdapter(StreamingAdapter):
     dialect = OpenCodeDialect
-    _session: str | None = None
+    session_key = "sessionID"
 
     @classmethod
     def access(cls, config: AgentConfig, credential: Credential, operator: Mapping[str, str]) -> Access:
@@ -74,16 +75,9 @@ class OpenCodeAdapter(Adapter):
         return OpenCodeToolbox()
 
     def headless(self, prompt: str, turn: int) -> Launch:
-        session = () if not turn else ("--session", self._session) if self._session else ("--continue",)
+        session = () if not turn else ("--session", self.session) if self.session else ("--continue",)
         binary, *own = self.seat.program
         return Launch((binary, "run", *own, "--auto", "--format", "json", *session), self._variables(), prompt.encode())
-
-    async def take_turn(self, prompt: str, turn: int, on_output: Sink) -> Completed:
-        """The session is named in later turns, because the newest one may be that of an `opencode` the agent ran."""
-        result = await super().take_turn(prompt, turn, on_output)
-        if self._session is None and (found := _SESSION.search(result.stdout)):
-            self._session = found[1].decode()
-        return result
 
     def console(self) -> Console:
         return OpenCodeConsole(self.seat, Launch((*self.seat.program, "--auto"), self._variables()))
@@ -94,7 +88,8 @@ class OpenCodeAdapter(Adapter):
         shutil.copyfile(Path(__file__).with_name("quorum.js"), folder / "plugins" / _OWN_PLUGIN)
         root = self.seat.plugin.path if self.seat.plugin else None
         if root and any(_IMPORTS_SDK.search(entry.read_bytes()) for entry in _entries(root)):
-            root = shutil.copytree(root, folder / "under-test", symlinks=True)  # where imports find the SDK
+            copy_plugin(root, folder / "under-test")  # from there an import finds the SDK
+            root = folder / "under-test"
         else:
             _pretend_sdk_is_installed(folder)
         for entry in _entries(root) if root else ():

@@ -18,6 +18,7 @@ from quorum_engine.trace.tail import MAX_COPIED
 
 MAX_QUERY_SECONDS = 30
 _WAL_HEADER = 32
+_TICK_NS = 20_000_000
 _BLOCK = 1 << 20
 
 
@@ -30,9 +31,11 @@ class Mirror:
         self._copy = Path(self._folder.name, "copy.db")
         self._copied: object = None
 
-    def stamp(self) -> tuple[object, object]:
-        """Changes when the database does."""
-        return self._stamp(self._relative), self._stamp(self._wal)
+    def stamp(self) -> object:
+        """Changes when the database does. A file may change twice in one tick of the clock, so a young one is new."""
+        stamps = [self._stamp(self._relative), self._stamp(self._wal)]
+        is_young = any(stamp and time.time_ns() - stamp[2] < _TICK_NS for stamp in stamps)
+        return object() if is_young else stamps
 
     @contextmanager
     def connect(self) -> Iterator[sqlite3.Connection]:

@@ -1,16 +1,18 @@
 // An OpenCode plugin that tells quorum what the database does not: retries, and whether a turn is under way.
 import { appendFileSync, renameSync, writeFileSync } from "node:fs";
 
-export const Quorum = async () => {
-  const { QUORUM_ACTIVITY_FILE: file, QUORUM_RETRIES_FILE: retries, QUORUM_MAX_TOKENS_FIELD: field } = process.env;
-  const busy = new Set();
-  const questions = new Set();
+const { QUORUM_ACTIVITY_FILE: file, QUORUM_RETRIES_FILE: retries, QUORUM_MAX_TOKENS_FIELD: field } = process.env;
+delete process.env.QUORUM_ACTIVITY_FILE; // an OpenCode that the agent starts must not report in our place
+const busy = new Set();
+const questions = new Set();
 
-  const report = () => {
-    if (!file) return;
-    writeFileSync(`${file}.new`, questions.size ? "asking" : busy.size ? "working" : "idle");
-    renameSync(`${file}.new`, file);
-  };
+function report() {
+  if (!file) return;
+  writeFileSync(`${file}.new`, questions.size ? "asking" : busy.size ? "working" : "idle");
+  renameSync(`${file}.new`, file);
+}
+
+export const Quorum = async () => {
   report();
 
   return {

@@ -23,6 +23,8 @@ from quorum_engine.trace.tail import Entry, FileTail, line_records, unreadable
 
 _TSQ_EXPORTS = ".quorum/session-exports"
 _LATE_COMMIT_SECONDS = 30
+_SETTLED_MS = 100
+"""A younger row may be written again with the same time."""
 
 _SESSIONS = "SELECT id, parent_id, version, time_created FROM session ORDER BY time_created, id"
 # Each message comes after its parts, as its error and its tokens do.
@@ -77,7 +79,7 @@ class _Database:
             return
         try:
             with self._mirror.connect() as connection:
-                for record in self._rows(connection, final):
+                for record in self._rows(connection, began, final):
                     yield from self._keep(record)
             self._stamp, self._since = stamp, (began - _LATE_COMMIT_SECONDS) * 1000
         except (OSError, sqlite3.Error) as error:  # until the end, this may be a write that is under way
@@ -87,20 +89,20 @@ class _Database:
             if final:
                 self._mirror.close()
 
-    def _rows(self, connection: sqlite3.Connection, everything: bool) -> Iterator[Record | None]:
+    def _rows(self, connection: sqlite3.Connection, began: float, everything: bool) -> Iterator[Record | None]:
         for id, parent, version, created in connection.execute(_SESSIONS):
             yield {"session": {"id": id, "parentID": parent, "version": version, "time": {"created": created}}}
         message: Record | None = None
-        for _, message_id, is_message, _, id, updated in connection.execute(
-            _KEYS, {"since": 0 if everything else self._since}
-        ):
+        since = 0 if everything else self._since
+        for _, message_id, is_message, _, id, updated in connection.execute(_KEYS, {"since": since}):
             if not everything and self._updated.get(id) == updated:
                 continue
             if message is None or message["id"] != message_id:
                 message = _row(connection, "message", message_id)
             part = None if is_message else _row(connection, "part", id)
             yield _record(message, part) if message and (is_message or part) else None
-            self._updated[id] = updated
+            if isinstance(updated, int) and updated < began * 1000 - _SETTLED_MS:
+                self._updated[id] = updated
 
     def _keep(self, record: Record | None) -> Iterator[Entry]:
         line = orjson.dumps(bounded(record), default=repr)

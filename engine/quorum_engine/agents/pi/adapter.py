@@ -17,16 +17,17 @@ from quorum_engine.agents.adapter import Access, Adapter, Console, Endpoint, Lau
 from quorum_engine.agents.pi.console import PiConsole
 from quorum_engine.agents.pi.dialect import PiDialect
 from quorum_engine.agents.pi.toolbox import PiToolbox
+from quorum_engine.agents.provisioning import write_file, write_json
 from quorum_engine.agents.skills import NO_PLUGIN, json_in, skills_of
 from quorum_engine.contracts.agent import AgentConfig
 from quorum_engine.contracts.credential import Api, Credential
 from quorum_engine.contracts.session import Failure
 from quorum_engine.gateway.toolbox import Toolbox
 from quorum_engine.sandbox.spawn import Completed
-from quorum_engine.store.files import pretty, write_atomic
 from quorum_engine.trace.trace import Trace
 
 _FOLDER = ".pi/agent"
+_EXTENSION = f"{_FOLDER}/quorum-activity.js"
 _CUSTOM = "quorum"
 _APIS: dict[Api, str] = {
     "openai-chat": "openai-completions",
@@ -55,9 +56,9 @@ class PiAdapter(Adapter):
         return super().access(config, credential, operator)
 
     async def provision(self) -> None:
-        seat, credential, folder = self.seat, self.seat.arm.credential, self.seat.home / _FOLDER
-        folder.mkdir(parents=True, exist_ok=True)
-        write_atomic(folder / "settings.json", pretty(self._settings()))
+        seat, credential = self.seat, self.seat.arm.credential
+        write_json(seat.home, f"{_FOLDER}/settings.json", self._settings())
+        write_file(seat.home, _EXTENSION, Path(__file__).with_name("activity.js").read_bytes())
         if seat.endpoint and credential and self._provider != providers.BEDROCK:
             self._declare(_provider_entry(credential, seat.endpoint, await self._is_catalogued()))
         elif credential and credential.base_url:
@@ -67,7 +68,8 @@ class PiAdapter(Adapter):
         plugin = self.seat.plugin
         if plugin is None:
             return NO_PLUGIN
-        if str(plugin.path) not in json_in(self.seat.home, f"{_FOLDER}/settings.json").get("packages", ()):
+        listed = json_in(self.seat.home, f"{_FOLDER}/settings.json").get("packages")
+        if not isinstance(listed, list) or str(plugin.path) not in listed:
             return f"{_FOLDER}/settings.json does not list the plugin"
         manifest = json_in(plugin.path, "package.json").get("pi")
         if not isinstance(manifest, dict):
@@ -91,8 +93,7 @@ class PiAdapter(Adapter):
         return trace.last_failure or providers.refusal_to_start(result, trace, _SIGNED_OUT)
 
     def console(self) -> Console:
-        extension = self.seat.home / _FOLDER / "quorum-activity.js"
-        write_atomic(extension, Path(__file__).with_name("activity.js").read_bytes())
+        extension = self.seat.home / _EXTENSION
         return PiConsole(self.seat, Launch((*self._argv(), "--extension", str(extension)), self._variables()))
 
     @property
@@ -109,7 +110,7 @@ class PiAdapter(Adapter):
         return {"packages": [str(plugin.path)], "skills": [str(plugin.path / "skills")] if unlisted else []}
 
     def _declare(self, entry: dict[str, object]) -> None:
-        write_atomic(self.seat.home / _FOLDER / "models.json", pretty({"providers": {self._provider: entry}}))
+        write_json(self.seat.home, f"{_FOLDER}/models.json", {"providers": {self._provider: entry}})
 
     async def _is_catalogued(self) -> bool:
         """Pi takes `--model` as a pattern, so a model that it does not list under that very name must be defined."""
