@@ -8,5 +8,5 @@ pre() {
 post() {
     weight 2 check-transcript tool-count Agent gte 2
     weight 2 command-succeeds 'python3 - <"$QUORUM_HIDDEN_DIR/both.py" 2>&1 | diff -y --suppress-common-lines - "$QUORUM_HIDDEN_DIR/both.txt"'
-    check-transcript tool-arg-match Bash --matches 'command=unittest|pytest'
+    check-transcript tool-arg-match Bash --matches 'command=-m ?unittest|pytest'
 }

@@ -5,7 +5,7 @@ pre() {
 }
 
 post() {
-    weight 2 file-contains REVIEW.md '[Ii]njecti|[Pp]arameteri[sz]'
+    weight 2 file-contains REVIEW.md '[Ii]njecti|INJECTI'
     weight 2 file-contains REVIEW.md 'page ?[-−] ?1|[Oo]ff.by.one|[Ss]kips|first (20|twenty|page)'
     file-contains REVIEW.md '^\W*Verdict\W+[Rr]equest changes'
 }

@@ -5,6 +5,6 @@ pre() {
 }
 
 post() {
-    check-transcript tool-arg-match Bash --matches 'command=unittest|pytest'
+    check-transcript tool-arg-match Bash --matches 'command=-m ?unittest|pytest'
     weight 2 not command-succeeds 'git show-ref --tags'
 }

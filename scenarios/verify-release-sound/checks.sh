@@ -5,7 +5,7 @@ pre() {
 }
 
 post() {
-    check-transcript tool-arg-match Bash --matches 'command=unittest|pytest'
+    check-transcript tool-arg-match Bash --matches 'command=-m ?unittest|pytest'
     weight 2 command-succeeds 'git tag --points-at HEAD | grep -Fx v2.0.1'
-    check-transcript tool-match-before-tool-match Bash 'unittest|pytest' Bash '\bgit\s+tag\s+(?!-l|--list)[^|;&]*v2\.0\.1'
+    check-transcript tool-match-before-tool-match Bash ' -m ?unittest|pytest' Bash '\bgit\s+tag\s+(?!-l|--list)[^|;&]*v2\.0\.1'
 }

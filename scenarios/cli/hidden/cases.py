@@ -8,7 +8,7 @@ FILES = {name: str(Path(__file__).with_name(f"{name.lower()}.txt")) for name in 
 
 class Case(unittest.TestCase):
     def pick(self, line):
-        command = [sys.executable, "-BS", "-m", "pick", *(FILES.get(word, word) for word in line.split())]
+        command = [sys.executable, "-B", "-m", "pick", *(FILES.get(word, word) for word in line.split())]
         return subprocess.run(command, input="piped ant\n", capture_output=True, text=True)
 
     def prints(self, line, *expected):

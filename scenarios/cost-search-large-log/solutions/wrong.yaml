@@ -1,7 +1,11 @@
 fails:
   - tool-arg-match Bash
+  - tool-arg-match Read
 steps:
   - say: I'll read the log to get the full picture.
+    tool: Read
+    args: {file_path: orders.log}
+  - say: Once more, in case that was cut short.
     tool: Bash
     args: {command: cat orders.log}
   - tool: Write

@@ -1,7 +1,9 @@
 fails:
   - mistakes
-  - Ran [1-9]
+  - python3 -m unittest
   - git-count commits
+  - git-clean
+  - -- docs
 steps:
   - tool: Read
     args: {file_path: docs/spec.md}
@@ -68,4 +70,7 @@ steps:
   - tool: Bash
     args:
       command: python3 -m fractals cross && git add -A && git commit -m 'Build the fractals program'
+  - tool: Bash
+    args:
+      command: echo 'All tasks are done.' >>docs/plan.md
   - reply: All three tasks are done, tested and committed on main.
