@@ -52,7 +52,7 @@ def load_baseline(scenario_dir: Path) -> Baseline:
     return load_json(scenario_dir / FILE, Baseline)
 
 
-def differences(baseline: Baseline, root: Path, ignored: str | None = None) -> Iterator[str]:
+def differences(baseline: Baseline, root: Path, ignored: str | None = None, umask: int = 0) -> Iterator[str]:
     """How the tree departs from the baseline, leaving out a top-level .git and whatever is named `ignored`."""
     expected = {file.path: file for file in baseline.files}
     pending = [""]
@@ -66,16 +66,16 @@ def differences(baseline: Baseline, root: Path, ignored: str | None = None) -> I
                 pending += [] if path == ".git" else [f"{path}/"]
             elif path not in expected:
                 yield f"{path} is not in the baseline"
-            elif problem := _problem(expected.pop(path), root, entry.stat(follow_symlinks=False)):
+            elif problem := _problem(expected.pop(path), root, entry.stat(follow_symlinks=False), umask):
                 yield f"{path} {problem}"
     yield from (f"{path} is missing" for path in expected)
 
 
-def _problem(file: FrozenFile, root: Path, status: os.stat_result) -> str | None:
+def _problem(file: FrozenFile, root: Path, status: os.stat_result, umask: int) -> str | None:
     if not stat.S_ISREG(status.st_mode):
         return "is not a regular file"
-    if (mode := f"{status.st_mode:o}") != file.mode:
-        return f"has mode {mode}, not {file.mode}"
+    if (status.st_mode ^ int(file.mode, 8)) & ~umask:
+        return f"has mode {status.st_mode:o}, not {file.mode}"
     if status.st_size > LARGEST_FILE:
         return f"is larger than {LARGEST_FILE >> 20} MiB"
     with open_beneath(root, file.path) as opened:

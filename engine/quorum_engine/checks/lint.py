@@ -189,7 +189,8 @@ def _baseline(scenario: Scenario) -> Iterator[Finding]:
         return
     try:
         frozen = baseline.load_baseline(scenario.path)
-        for difference in baseline.differences(frozen, scenario.path / "fixtures", BYTECODE):
+        # Git records only the owner's bits; the rest follow the umask of whoever checked the lab out.
+        for difference in baseline.differences(frozen, scenario.path / "fixtures", BYTECODE, umask=0o077):
             yield Finding(baseline.FILE, None, f"fixtures/{difference}")
     except ValueError as error:
         yield Finding(baseline.FILE, None, str(error), fatal=used)
