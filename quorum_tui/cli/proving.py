@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from quorum_tui.cli import output
+from quorum_tui.cli.run_options import from_here
 from quorum_tui.safe_text import safe_line
 
 if TYPE_CHECKING:
@@ -48,8 +49,7 @@ def _prove(lab: "Lab", items: "list[Item]", plugin: str | None, keep: bool) -> "
     from quorum_engine.operations.prove import prove
 
     sound = {index: item.scenario for index, item in enumerate(items) if item.scenario and not item.problems}
-    if plugin and plugin != "none":
-        plugin = str(Path(plugin).expanduser().absolute())
+    plugin = plugin and from_here(plugin)
     with tempfile.TemporaryDirectory(prefix="quorum-proof-", ignore_cleanup_errors=True) as scratch:
         out_root = lab.root / "results" if keep else Path(scratch).resolve()
         try:

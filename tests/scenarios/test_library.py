@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 
@@ -45,3 +46,13 @@ def test_the_library_page_lists_every_scenario():
     page = (ROOT / "docs/library.md").read_text()
 
     assert [name for name in LAB.scenario_names() if f"| `{name}`" not in page] == []
+
+
+@pytest.mark.needs("git", "python3")
+def test_the_frozen_baseline_holds_in_a_checkout_made_under_another_umask(tmp_path):
+    copy = shutil.copytree(ROOT / "scenarios/serf-builder-fractals", tmp_path / "scenarios/serf-builder-fractals")
+    (copy / "fixtures/docs/spec.md").chmod(0o664)
+
+    done = quorum("check", "--prove", cwd=tmp_path)
+
+    assert done.returncode == 0, done.stdout
