@@ -23,6 +23,12 @@ def affected(state: BatchState, command: Start | Stop | Rerun) -> list[Ticket]:
     return sorted(tickets, key=lambda ticket: ticket.slot)
 
 
+def is_cut_short(slot: Slot) -> bool:
+    """Whether the slot's newest run was ended before it could have a result."""
+    outcome = slot.runs[-1].outcome
+    return outcome is not None and outcome.cause in _CUT_SHORT
+
+
 def _selected(state: BatchState, selection: Selecting) -> list[Slot]:
     if selection.everything:
         return list(state.slots())
@@ -42,8 +48,7 @@ def _can_start(slot: Slot, everything: bool) -> bool:
     if everything and slot.holdup == "settled":
         return False
     if slot.status == "indeterminate":
-        outcome = slot.runs[-1].outcome
-        return slot.holdup is not None or (outcome is not None and outcome.cause in _CUT_SHORT)
+        return slot.holdup is not None or is_cut_short(slot)
     return slot.status == "skipped"
 
 

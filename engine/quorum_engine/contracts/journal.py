@@ -9,6 +9,7 @@ from quorum_engine.contracts.base import Shape
 from quorum_engine.contracts.credential import Labels
 from quorum_engine.contracts.errors import Cause, Stage
 from quorum_engine.contracts.run import Phase
+from quorum_engine.contracts.sample import StopRule
 from quorum_engine.contracts.tokens import Tokens
 from quorum_engine.contracts.verdict import Final, Mode
 
@@ -118,6 +119,7 @@ class Opened(_Event):
     jobs: int = 1
     budget_usd: float | None = None
     baseline: str | None = None
+    stop_rule: StopRule | None = None
 
 
 class EngineChanged(_Event):

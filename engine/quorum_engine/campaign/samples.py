@@ -1,0 +1,76 @@
+"""A batch's state as the samples that statistics and gates work on."""
+
+from quorum_engine.campaign.actions import is_cut_short
+from quorum_engine.campaign.state import BatchState, Run, Slot
+from quorum_engine.contracts.journal import ArmInfo
+from quorum_engine.contracts.sample import Group, Race, Sample, Spend, Status
+from quorum_engine.contracts.tokens import Tokens
+
+_BEFORE_ANY_ANSWER = ("setup-failed", "pre-check-failed", "excluded", "auth", "rate-limited")
+"""A run that ended so and recorded no usage had none."""
+
+
+def groups_of(state: BatchState) -> list[Group]:
+    """One for each arm that was to run something. Extra runs add to its spend and to nothing else."""
+    race = Race(state.id, baseline_of(state)) if state.opened.stop_rule == "race" else None
+    groups = {
+        name: Group(name, arm.mode, arm.agent, arm.credential, arm.plugin, race=race)
+        for name, arm in state.arms.items()
+    }
+    for (name, arm), cell in state.cells.items():
+        group, scenario = groups[arm], state.scenarios[name]
+        if cell.excluded and cell.excluded.reason == "unavailable":
+            group.unavailable[name] = cell.excluded.detail
+        group.samples += (_sample(slot, state.arms[arm]) for slot in cell.slots if not slot.extra)
+        if cell.slots and scenario.tags:
+            group.tags[name] = scenario.tags
+        if cell.slots and scenario.digest:
+            group.digests[name] = (scenario.digest,)
+    for run in state.runs.values():
+        usd, tokens = _usage(run, state.arms[run.ticket.arm])
+        spend = Spend(run.spending.agent_usd or 0, tokens.fresh if tokens else 0, int(usd is None), int(not tokens))
+        groups[run.ticket.arm].spend += spend
+    return [group for group in groups.values() if group.samples or group.unavailable]
+
+
+def baseline_of(state: BatchState) -> str:
+    """The arm that the suite names, else the first that has something to run."""
+    running = (name for name, tally in state.arm_tallies.items() if tally.total())
+    return state.opened.baseline or next(running, next(iter(state.arms)))
+
+
+def status_of(slot: Slot) -> Status:
+    if slot.status == "pass" or slot.status == "fail":
+        return slot.status
+    if slot.status == "indeterminate" and not is_cut_short(slot):
+        return "indeterminate"
+    return "settled" if slot.holdup == "settled" else "unfinished"
+
+
+def _sample(slot: Slot, arm: ArmInfo) -> Sample:
+    run = slot.counted
+    if not (run and (outcome := run.outcome)):
+        return Sample(slot.ticket.scenario, status_of(slot), run.id if run else None)
+    usd, tokens = _usage(run, arm)
+    return Sample(
+        slot.ticket.scenario,
+        status_of(slot),
+        run.id,
+        score=outcome.score,
+        turns=outcome.turns,
+        changed_files=outcome.changed_files,
+        diff_lines=outcome.diff_lines,
+        tokens=tokens.fresh if tokens else None,
+        cache_read_tokens=tokens.cache_read if tokens else None,
+        cost_usd=usd,
+        seconds=outcome.agent_seconds or outcome.seconds,
+        triage=outcome.triage,
+    )
+
+
+def _usage(run: Run, arm: ArmInfo) -> tuple[float | None, Tokens | None]:
+    spending, outcome = run.spending, run.outcome
+    never_answered = outcome and (outcome.stage == "setup" or outcome.cause in _BEFORE_ANY_ANSWER)
+    if spending.tokens is None and not spending.agent_usd and (arm.mode == "offline" or never_answered):
+        return 0.0, Tokens()
+    return None if spending.unpriced else spending.agent_usd, spending.tokens
