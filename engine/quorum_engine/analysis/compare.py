@@ -47,6 +47,7 @@ def compare(a: Group, b: Group) -> Comparison:
         moved=_moves(paired),
         changed_scenarios=changed_scenarios(a, b),
         indeterminate_rates_differ=_indeterminate_rates_differ(a, b),
+        modes_differ=not a.is_comparable_with(b),
     )
     return replace(found, warnings=tuple(warnings(found)), sentence=sentence(found))
 

@@ -72,6 +72,7 @@ class Comparison:
     moved: list[Move]
     changed_scenarios: list[str]
     indeterminate_rates_differ: bool
+    modes_differ: bool
     warnings: tuple[str, ...] = ()
     sentence: str = ""
 
@@ -106,7 +107,7 @@ def warnings(found: Comparison) -> Iterator[str]:
         yield f"changed between the two, so not the same test: {some(found.changed_scenarios)}"
     if unpaired := sorted({*a.unpaired, *b.unpaired}):
         yield f"left out for lack of a graded run on both sides: {some(unpaired)}"
-    if a.mode != b.mode and {a.mode, b.mode} != {"live", "imported"}:
+    if found.modes_differ:
         yield f"this sets {b.mode} runs against {a.mode} ones"
     if a.curtailed or b.curtailed:
         yield "runs were stopped early, so the rates, the interval and the p-values are biased"

@@ -103,6 +103,7 @@ def opening(draft: Draft, batch_id: str, digests: dict[str, str]) -> j.Opened:
         scenarios=tuple(scenarios),
         arms=tuple(arms),
         excluded=tuple(draft.excluded),
+        stop_rule=draft.suite.stop_rule,
         **draft.suite.model_dump(include={"title", "repeat", "jobs", "budget_usd", "baseline"}),
     )
 

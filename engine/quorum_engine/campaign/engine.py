@@ -10,6 +10,7 @@ from pathlib import Path
 from quorum_engine.analysis.outcome import outcome_of
 from quorum_engine.campaign import policy
 from quorum_engine.campaign.actions import affected
+from quorum_engine.campaign.early_stop import EarlyStop
 from quorum_engine.campaign.flight import Flight
 from quorum_engine.campaign.ledger import Ledger
 from quorum_engine.campaign.scheduler import Scheduler
@@ -36,7 +37,8 @@ class Engine:
         self._tasks: set[asyncio.Task[None]] = set()
         self._behind_smoke: dict[str, dict[j.Ticket, None]] = {arm: {} for arm in plan.arms}
         self._changed = asyncio.Event()
-        ledger.listeners.append(self._follow)
+        self._early_stop = EarlyStop(self.state, plan.suite.gates)
+        ledger.listeners += [self._follow, self._early_stop.follow]
 
     async def recover(self) -> None:
         """Settles what an engine that died left in flight. Its queue starts again only when asked."""
@@ -123,6 +125,7 @@ class Engine:
                 self._scheduler.jobs, self._scheduler.paused = self.state.jobs, self.state.paused
 
     def _launch_ready(self) -> None:
+        self._record(self._early_stop.skips())
         self._release_smoked()
         while self.state.queue:
             if self.ledger.fault:

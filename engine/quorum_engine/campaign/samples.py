@@ -13,10 +13,7 @@ _BEFORE_ANY_ANSWER = ("setup-failed", "pre-check-failed", "excluded", "auth", "r
 def groups_of(state: BatchState) -> list[Group]:
     """One for each arm that was to run something. Extra runs add to its spend and to nothing else."""
     race = Race(state.id, baseline_of(state)) if state.opened.stop_rule == "race" else None
-    groups = {
-        name: Group(name, arm.mode, arm.agent, arm.credential, arm.plugin, race=race)
-        for name, arm in state.arms.items()
-    }
+    groups = {name: group_of(arm, race) for name, arm in state.arms.items()}
     for (name, arm), cell in state.cells.items():
         group, scenario = groups[arm], state.scenarios[name]
         if cell.excluded and cell.excluded.reason == "unavailable":
@@ -31,6 +28,11 @@ def groups_of(state: BatchState) -> list[Group]:
         spend = Spend(run.spending.agent_usd or 0, tokens.fresh if tokens else 0, int(usd is None), int(not tokens))
         groups[run.ticket.arm].spend += spend
     return [group for group in groups.values() if group.samples or group.unavailable]
+
+
+def group_of(arm: ArmInfo, race: Race | None = None) -> Group:
+    """With no samples yet."""
+    return Group(arm.name, arm.mode, arm.agent, arm.credential, arm.plugin, race=race)
 
 
 def baseline_of(state: BatchState) -> str:
@@ -57,7 +59,7 @@ def _sample(slot: Slot, arm: ArmInfo) -> Sample:
         status_of(slot),
         run.id,
         score=outcome.score,
-        turns=outcome.turns,
+        turns=outcome.turns or 0 if arm.mode == "offline" else outcome.turns,
         changed_files=outcome.changed_files,
         diff_lines=outcome.diff_lines,
         tokens=tokens.fresh if tokens else None,

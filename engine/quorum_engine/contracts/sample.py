@@ -112,6 +112,10 @@ class Group:
     def is_curtailed(self) -> bool:
         return any(sample.status == "settled" for sample in self.samples)
 
+    def is_comparable_with(self, other: "Group") -> bool:
+        """Runs from a runs file are taken for live ones."""
+        return self.mode == other.mode or {self.mode, other.mode} == {"live", "imported"}
+
     def by_scenario(self) -> dict[str, list[Sample]]:
         scenarios: dict[str, list[Sample]] = {}
         for sample in self.samples:

@@ -6,7 +6,9 @@ from pydantic import Field, model_validator
 
 from quorum_engine.contracts.base import Authored
 from quorum_engine.contracts.control import MAX_JOBS
+from quorum_engine.contracts.gates import Gates
 from quorum_engine.contracts.run import Caps
+from quorum_engine.contracts.sample import StopRule
 from quorum_engine.contracts.scenario import DriverName, Tier
 
 MAX_RUNS = 1_000_000
@@ -41,6 +43,8 @@ class Suite(Caps):
     on_rate_limit: Literal["skip", "wait"] = "skip"
     grader_model: str | None = None
     grader_credential: str | None = None
+    gates: Gates = Field(default_factory=Gates, description="Limits that decide the exit status.")
+    stop_early: bool = Field(default=False, description="Skip the rest once the gate, or the comparison, is settled.")
 
     @model_validator(mode="after")
     def _names_arms_one_way(self) -> Self:
@@ -49,6 +53,10 @@ class Suite(Caps):
         if len({arm.name for arm in self.arms}) < len(self.arms):
             raise ValueError("two arms have the same name")
         return self
+
+    @property
+    def stop_rule(self) -> StopRule | None:
+        return None if not self.stop_early else "race" if self.gates.min_pass_rate is None else "gate"
 
     @property
     def caps(self) -> Caps:
