@@ -96,7 +96,7 @@ class AntigravityAdapter(StreamingAdapter):
         return trace.last_failure or refusal_to_start(result, trace, _SIGNED_OUT)
 
     def console(self) -> Console:
-        return AntigravityConsole(self.seat.home, Launch(self._argv(), self._variables()))
+        return AntigravityConsole(self.seat, Launch(self._argv(), self._variables()))
 
     async def _install(self, plugin: Plugin) -> None:
         seat, source = self.seat, plugin.path

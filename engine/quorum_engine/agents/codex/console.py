@@ -1,9 +1,12 @@
 """Codex's interactive UI. Its logs say when each thread's turn starts and ends."""
 
 import re
+import time
+from contextlib import suppress
 
-from quorum_engine.agents.adapter import Console, Launch, Seat
+from quorum_engine.agents.adapter import Launch, Seat
 from quorum_engine.agents.codex.history import History
+from quorum_engine.agents.consoles import SeatedConsole
 from quorum_engine.agents.registry import log_place
 from quorum_engine.contracts.session import Activity, Call, Usage
 from quorum_engine.sandbox.terminal import Terminal
@@ -11,44 +14,65 @@ from quorum_engine.trace.dialect import Record
 from quorum_engine.trace.tail import FileTail
 from quorum_engine.trace.trace import Trace
 
-_FOOTER = re.compile(r"^  (?!loading)\S.* · [/~…]", re.MULTILINE)
+_KEEP_MODEL = re.compile(r"(\d)\. Use existing model")
+_FOOTER = re.compile(r"^  (?!loading)\S.* · [/~…]|% context left", re.MULTILINE)
+"""The composer is drawn earlier than this, when a dialog can still replace it."""
+_MENTION_AT_END = re.compile(r"[@$]\S*\Z")
 
 
-class CodexConsole(Console):
+class CodexConsole(SeatedConsole):
     quit_command = "/quit"
 
     def __init__(self, seat: Seat, launch: Launch) -> None:
-        self._launch = launch
-        self._tail = FileTail(log_place(seat.config, seat.home, None, None)[1])
+        super().__init__(seat, launch)
+        self._log = FileTail(log_place(seat.config, seat.home, None, None)[1])
         self._histories: dict[str, History] = {}
-        self._busy: dict[str, bool] = {}
-        self._ready = False
-
-    def launch(self) -> Launch:
-        return self._launch
+        self._working: dict[str, bool] = {}
+        self._declined_at = 0.0
 
     def activity(self, terminal: Terminal, trace: Trace) -> Activity:
-        ended = not any(self._busy.values())
-        for file, record in self._tail.poll(final=False):
-            if isinstance(record, dict) and isinstance(record.get("payload"), dict):
-                self._follow(file, record)
+        grew = False
+        for file, record in self._log.poll(final=False):
+            with suppress(LookupError, TypeError, AttributeError, ValueError):  # the trace notes what is unreadable
+                grew |= isinstance(record, dict) and self._follow(file, record)
         # An end counts from the next call on, when the trace holds all that came before it.
-        if not ended or any(self._busy.values()):
+        if grew or any(self._working.values()):
             return "asking" if _is_asking(trace) else "working"
-        self._ready = self._ready or bool(self._busy) or _FOOTER.search(terminal.text) is not None
-        return "idle" if self._ready else "starting"
+        return "idle" if self._working or self._has_started(terminal) else "starting"
 
-    def _follow(self, file: str, record: Record) -> None:
+    async def submit(self, terminal: Terminal, text: str) -> None:
+        """Spaces, which Codex trims, keep it from running a leading `!` and from completing a final `@` or `$` word."""
+        is_special = text.startswith("!") or _MENTION_AT_END.search(text[-500:])
+        await super().submit(terminal, f" {text} " if is_special else text)
+
+    def _has_started(self, terminal: Terminal) -> bool:
+        """Declines the offer of a newer model, which a setting can silence only by naming that model."""
+        if self._started:
+            return True
+        if offer := _KEEP_MODEL.search(terminal.text):
+            if time.monotonic() - self._declined_at > 1:  # a key that comes too early is dropped
+                self._declined_at = time.monotonic()
+                terminal.press(offer[1])
+        elif _FOOTER.search(terminal.text):
+            self._started = True
+            if self._declined_at:
+                terminal.press("ctrl+u")  # one that came too late is in the composer
+        return self._started
+
+    def _follow(self, file: str, record: Record) -> bool:
+        """Whether the record starts or ends a turn."""
         payload = record["payload"]
         if file not in self._histories:
             self._histories[file] = History(payload)
         history, kind = self._histories[file], payload.get("type")
-        if record.get("type") != "event_msg" or history.is_copy(record, {}):
-            return
-        if kind in ("task_started", "task_complete", "turn_aborted"):
-            self._busy[history.id] = kind == "task_started"
-        elif kind == "item_completed" and payload["item"].get("kind") == "started":
-            self._busy.setdefault(payload["item"].get("agent_thread_id"), True)
+        if record["type"] != "event_msg" or history.is_copy(record, {}):
+            return False
+        if kind == "item_completed" and payload["item"].get("kind") == "started":
+            self._working.setdefault(payload["item"]["agent_thread_id"], True)
+        if kind not in ("task_started", "task_complete", "turn_aborted"):
+            return False
+        self._working[history.id] = kind == "task_started"
+        return True
 
 
 def _is_asking(trace: Trace) -> bool:

@@ -46,7 +46,7 @@ def canonical_calls(like: Call, name: str, logged: object, cwd: str) -> list[Cal
     folder = os.path.join(cwd, call.arguments.get("workdir") or "")
     if isinstance(command, list) and command[:1] == ["apply_patch"]:
         return _file_calls(like, command[-1], folder)
-    call.arguments["command"] = command = command_line(command)
+    call.arguments["command"] = command = _command_line(command)
     if patch := _PATCH_COMMAND.fullmatch(command):  # Codex applies it itself, and starts no shell
         return _file_calls(like, patch["patch"], os.path.join(folder, (patch["folder"] or "").strip("'\" ")))
     return [call]
@@ -63,14 +63,10 @@ def item_calls(like: Call, item: dict[str, Any]) -> list[Call]:
             return canonical_calls(like, "spawn_agent", {"message": item.get("prompt") or ""}, "")
 
 
-def command_line(command: Any) -> str:
-    match command:
-        case str():
-            return command
-        case [_, "-lc" | "-c", line]:
-            return str(line)
-        case _:
-            return shlex.join(map(str, command)) if isinstance(command, list) else str(command)
+def _command_line(command: object) -> str:
+    if not isinstance(command, list):
+        return str(command)
+    return str(command[2]) if len(command) == 3 and command[1] in ("-c", "-lc") else shlex.join(map(str, command))
 
 
 def _file_calls(like: Call, patch: str, cwd: str) -> list[Call]:
@@ -84,6 +80,6 @@ def _file_calls(like: Call, patch: str, cwd: str) -> list[Call]:
 def _as_patch(entry: tuple[str, dict[str, Any]]) -> str:
     path, change = entry
     if change["type"] == "add":
-        return f"*** Add File: {path}\n+" + change["content"].removesuffix("\n").replace("\n", "\n+")
+        return f"*** Add File: {path}\n+" + str(change["content"]).removesuffix("\n").replace("\n", "\n+")
     moved = f"*** Move to: {change['move_path']}\n" if change.get("move_path") else ""
     return f"*** {change['type'].title()} File: {path}\n{moved}{change.get('unified_diff', '')}"

@@ -35,6 +35,7 @@ _ATTEMPTS = "GEMINI_MAX_ATTEMPTS"
 _SETTINGS = {
     "privacy": {"usageStatisticsEnabled": False},
     "telemetry": {"enabled": False},
+    "ui": {"errorVerbosity": "full"},  # at the default, the UI retries a rate limit for ever
     "ide": {"hasSeenNudge": True},
     # Otherwise any `@word` in a message is replaced by some file whose name holds that word.
     "context": {"fileFiltering": {"enableRecursiveFileSearch": False}},
@@ -102,7 +103,7 @@ class GeminiAdapter(StreamingAdapter):
         )
 
     def console(self) -> Console:
-        return GeminiConsole(Launch(self._argv(), self._variables()))
+        return GeminiConsole(self.seat, Launch(self._argv(), self._variables()))
 
     def _installed(self, plugin: Plugin) -> Path:
         """The folder that holds the plugin's `skills`."""

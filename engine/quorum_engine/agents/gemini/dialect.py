@@ -28,6 +28,7 @@ from quorum_engine.trace.dialect import Dialect, Record
 
 _HOOK_START, _HOOK_END = "<hook_context>", "</hook_context>"
 _INJECTED = ("<session_context>", "<state_snapshot>", "System: Please continue.")
+_MEMORY = "\n<loaded_context>"
 _ATTACHED = ("\n--- Content from referenced files ---", "\n<system_note>", _HOOK_START)
 _EXIT_CODE = re.compile(r"^Exit Code: (-?\d+)\n(?:Signal: .*\n)?(?:Background PIDs: .*\n)?Process Group PGID", re.M)
 _ENDED = ("success", "error", "cancelled")
@@ -91,7 +92,7 @@ class GeminiDialect(Dialect):
         parts = content if isinstance(content, list) else [content]
         if any(isinstance(part, dict) and "functionResponse" in part for part in parts):
             return
-        texts = [text_of(part) for part in parts]
+        texts = [text for text in map(text_of, parts) if not text.startswith(_MEMORY)]
         own = next((index for index, text in enumerate(texts) if index and text.startswith(_ATTACHED)), len(texts))
         text = "".join(texts[:own])
         if text.startswith(_HOOK_START) and _HOOK_END in text:

@@ -5,7 +5,7 @@ import re
 API_ERROR = "[API Error"
 _STATUS = re.compile(r"""\b(?:code|status)\\*"?:? *([45]\d\d)\b""", re.IGNORECASE)
 _BAD_KEY = ("API_KEY_INVALID", "API key not valid", "UNAUTHENTICATED")
-_NO_QUOTA = ("RESOURCE_EXHAUSTED", "exhausted your", "Quota exceeded")
+_NO_QUOTA = ("RESOURCE_EXHAUSTED", "exhausted your", "Quota exceeded", "increase your limits", "quota limitations")
 
 
 def status_in(message: str) -> int | None:
