@@ -9,6 +9,7 @@ from quorum_engine.sandbox import environ
 from quorum_engine.sandbox.choose import SandboxUnavailable, working_sandbox
 from quorum_engine.sandbox.enclosure import Enclosure
 from quorum_engine.sandbox.view import NoSandbox, host_view
+from tests.support.campaigns import StubLab
 from tests.support.tools import TOOLS, missing
 
 settings.register_profile("quorum", derandomize=True, max_examples=100, deadline=None, database=None)
@@ -62,3 +63,11 @@ async def open_enclosure(tmp_path, view):
     made = await _enclosure(tmp_path, NoSandbox(), view)
     yield made
     await made.close()
+
+
+@pytest.fixture
+def stubs(tmp_path, sandbox):
+    """A lab for stub agents, on a machine whose sandbox works."""
+    lab = StubLab(tmp_path.resolve())
+    yield lab
+    lab.close()

@@ -19,7 +19,7 @@ from quorum_engine.lab.suite import load_suite, with_flags
 from quorum_engine.operations.demo import draft_demo, surprises
 from quorum_engine.operations.grid_manifest import GRID_MANIFEST, write_grid_manifest
 from quorum_engine.operations.operate import carry_out, exit_status, hand_over
-from quorum_engine.store.targets import results_root, runs_root
+from quorum_engine.store.targets import find_batch, results_root, runs_root
 from quorum_tui.cli import batch_view, output, plan_view, run_view
 from quorum_tui.cli.progress import Progress
 from quorum_tui.cli.run_options import Choices, Setting, Watching, from_here
@@ -100,6 +100,11 @@ def cockpit(batch_dir: Path, *, read_only: bool = False) -> None:
     from quorum_tui.app import run_cockpit
 
     run_cockpit(LocalClient(batch_dir), read_only=read_only)
+
+
+def home(lab: Path) -> None:
+    _need_terminal()
+    cockpit(find_batch(None, results_root(lab, None)))
 
 
 def has_terminal() -> bool:

@@ -70,16 +70,18 @@ async def _add_arms(draft: Draft) -> None:
     sources = {text: await find_plugin(text, lab.root, operator) for text in matrix.plugin_texts(suite, default)}
     named = bool(suite.arms or suite.coding_agents)
     agents = sorted(set(suite.coding_agents)) if named else _real_agents(lab)
+    usable = {}
     for choice in suite.arms or matrix.cross(lab, suite, agents, sources):
         source = sources[choice.plugin or default]
         arm = draft.arms[choice.name] = matrix.build_arm(lab, choice, source, rehearse=suite.rehearse)
         if source:
             draft.plugins[arm.name] = source
-        if not matrix.arm_exclusion(arm):
-            if gap := preflight.install_gap(arm, operator) or preflight.access_gap(arm, operator):
-                draft.unavailable[arm.name] = gap
-    usable = {name: arm for name, arm in draft.arms.items() if name not in draft.unavailable}
-    usable = {name: arm for name, arm in usable.items() if not matrix.arm_exclusion(arm)}
+        if matrix.arm_exclusion(arm):
+            continue
+        if gap := preflight.install_gap(arm, operator) or preflight.access_gap(arm, operator):
+            draft.unavailable[arm.name] = gap
+        else:
+            usable[arm.name] = arm
     for name, arm in (await with_cli_versions(usable, operator)).items():
         draft.arms[name] = _with_turn_taking(arm, operator)
         if gap := preflight.version_gap(arm):

@@ -1,4 +1,4 @@
-"""Notices changes in one folder. File events are only hints; a steady poll is what guarantees that nothing is missed."""
+"""Notices changes in one folder. File events are only hints: a steady poll makes sure that nothing is missed."""
 
 import asyncio
 from collections.abc import AsyncGenerator

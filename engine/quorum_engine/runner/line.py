@@ -19,6 +19,7 @@ from quorum_engine.runner.workshop import Workshop
 from quorum_engine.trace.trace import Trace
 
 if TYPE_CHECKING:
+    from quorum_engine.gateway.scripted.script import Script
     from quorum_engine.gateway.tap import Tap
 
 DELAY_SHARE = 0.05
@@ -32,6 +33,7 @@ class Line:
         self._link = link
         self._meter = meter
         self._reported: object = None
+        self._script: Script | None = None
         self.keys = Keys()
         self.tap: Tap | None = None
         self.loan: Loan | None = None
@@ -78,6 +80,8 @@ class Line:
             if self.tap:
                 await self.tap.close()
         finally:
+            if self._script:
+                self._workshop.scripted_model.release(self._script)
             if self.loan:
                 self.loan.end()
 
@@ -126,7 +130,7 @@ class Line:
         if (toolbox := adapter.toolbox()) is None or "oracle" not in scenario.solutions:
             lack = f"{scenario.name} has no solutions/oracle.yaml" if toolbox else "the agent's tools are not known"
             raise RunError("setup", "setup-failed", f"cannot rehearse: {lack}")
-        script = await self._workshop.scripted_model.enrol(
+        script = self._script = await self._workshop.scripted_model.enrol(
             scenario.solutions["oracle"],
             toolbox,
             api=credential.api,

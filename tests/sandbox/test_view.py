@@ -1,0 +1,84 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from quorum_engine.contracts.errors import ConfigError
+from quorum_engine.contracts.run import LabFiles
+from quorum_engine.contracts.settings import SandboxSettings, Settings
+from quorum_engine.runner.workshop import lab_view
+from quorum_engine.sandbox.enclosure import Enclosure
+from quorum_engine.sandbox.seatbelt import profile
+from quorum_engine.sandbox.view import View, host_view
+from tests.support.labs import write
+
+TOOLS = {
+    ".nvm/versions/node/v24/bin/tool-nvm": ".nvm/versions/node/v24/lib/node_modules/tool/data",
+    ".pyenv/shims/tool-pyenv": ".pyenv/versions/3.12/data",
+    ".cargo/bin/tool-cargo": ".rustup/toolchains/stable/data",
+    ".local/bin/tool-uv": ".local/share/uv/tools/tool/data",
+}
+PRIVATE = (
+    ".cargo/credentials.toml",
+    ".local/share/opencode/auth.json",
+    ".kimi-code/credentials/login.json",
+    ".pyenv/versions/3.12/lib/python3.12/site-packages/quorum_engine/_data/checks.sh",
+    "project/.env",
+)
+
+
+async def test_toolchains_under_the_home_work_and_what_lies_around_them_stays_hidden(tmp_path, sandbox):
+    home = write(tmp_path / "home", dict.fromkeys([*PRIVATE, ".kimi-code/bin/kimi", "project/bin/x"], "leaked\n"))
+    for program, data in TOOLS.items():
+        (write(home, {program: f"#!/bin/sh\ncat {home / data}\n", data: "works\n"}) / program).chmod(0o755)
+    folders = [*(Path(program).parent for program in TOOLS), ".kimi-code/bin", "project/bin"]
+    operator = {"HOME": str(home), "PATH": os.pathsep.join([*(str(home / one) for one in folders), "/usr/bin", "/bin"])}
+    (tmp_path / "run").mkdir()
+    enclosure = Enclosure(tmp_path / "run", sandbox, host_view(operator), operator)
+    enclosure.seal()
+    script = "; ".join([*(Path(program).name for program in TOOLS), *(f"cat {home / name}" for name in PRIVATE)])
+    result = await enclosure.run(["sh", "-c", script], cwd=enclosure.workdir, env=enclosure.inherited, timeout=60)
+    assert result.text.split() == ["works"] * len(TOOLS)
+
+
+def test_a_lab_inside_an_exposed_folder_stays_hidden(tmp_path):
+    write(tmp_path, {"tools/lab/checks.sh": "", "tools/compiler": ""})
+    settings = Settings(sandbox=SandboxSettings(expose=(str(tmp_path / "tools"),)))
+    view = lab_view(LabFiles(root=tmp_path / "tools/lab", settings=settings), {"PATH": "/usr/bin"})
+    assert view.shows(tmp_path / "tools/compiler")
+    assert not view.shows(tmp_path / "tools/lab/checks.sh")
+
+
+@pytest.mark.parametrize(("path", "cause"), [(".", "would show agents the lab"), ("nowhere", "does not exist")])
+def test_exposing_the_lab_or_nothing_is_refused(tmp_path, path, cause):
+    with pytest.raises(ConfigError, match=f"quorum.yaml: sandbox.expose: .*{cause}"):
+        lab_view(LabFiles(root=tmp_path, settings=Settings(sandbox=SandboxSettings(expose=(path,)))), {})
+
+
+async def test_locate_follows_links_as_the_agent_would(enclosure, tmp_path):
+    (enclosure.run_dir / "beside").mkdir()
+    enclosure.seal()
+    work = write(enclosure.workdir, {"file": ""})
+    links = {"near": "file", "over": "../beside", "out": tmp_path, "up": "../verdict.json", "loop": "loop"}
+    for name, target in links.items():
+        (work / name).symlink_to(target)
+    assert enclosure.locate(work / "near") == work / "file"
+    assert enclosure.locate(work / "over") == enclosure.run_dir / ".yard/beside"
+    assert [enclosure.locate(work / name) for name in ("out", "up", "loop")] == [None] * 3
+    assert enclosure.locate(tmp_path) == tmp_path
+
+
+def test_the_macos_profile_denies_after_it_allows():
+    view = View(readable=frozenset({Path('/opt/a "b"')}), hidden=frozenset({Path('/opt/a "b"/lab')}))
+    lines = profile(Path("/opt/run"), view).splitlines()
+
+    def place(rule):
+        return next(number for number, line in enumerate(lines) if line.startswith(rule))
+
+    assert place("(deny file-read-data file-write*)") < place(r'(allow file-read-data (subpath "/opt/a \"b\""))')
+    assert place(r'(allow file-read-data (subpath "/opt/a') < place(
+        r'(deny file-read-data file-write* (subpath "/opt/a'
+    )
+    assert place('(allow file-read-data file-write* (subpath "/opt/run"))') < place(
+        '(deny file-read-data file-write* (subpath "/opt/run/verdict.json"))'
+    )
