@@ -14,8 +14,9 @@ Handler = Callable[["web.BaseRequest"], Awaitable["web.StreamResponse"]]
 class Loopback:
     """A handler is cancelled when its client goes away."""
 
-    def __init__(self, handler: Handler) -> None:
+    def __init__(self, handler: Handler, port: int = 0) -> None:
         self._handler = handler
+        self._port = port
         self._starting = asyncio.Lock()
         self._runner: web.ServerRunner | None = None
 
@@ -44,5 +45,5 @@ class Loopback:
         )
         runner = web.ServerRunner(server, shutdown_timeout=0.05)
         await runner.setup()
-        await web.TCPSite(runner, "127.0.0.1", 0).start()
+        await web.TCPSite(runner, "127.0.0.1", self._port).start()
         return runner
