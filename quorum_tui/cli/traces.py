@@ -19,7 +19,8 @@ Source = Annotated[
     str, typer.Argument(metavar="PATH", help="A log file, a log folder, a run's folder, or - for stdin.")
 ]
 Format = Annotated[
-    str | None, typer.Option("--format", metavar="F", help="An agent family, or atif.", show_default="detected")
+    str | None,
+    typer.Option("--format", metavar="F", help="An agent family, atif, otel or agentdojo.", show_default="detected"),
 ]
 _BUCKETS = {"input": "input", "cache_create": "cache writes", "cache_read": "cache reads", "output": "output"}
 

@@ -13,11 +13,15 @@ from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.contracts.session import SessionEvent
 from quorum_engine.sandbox import layout
 from quorum_engine.sandbox.beneath import open_beneath, read_beneath, walk_beneath
+from quorum_engine.trace.agentdojo import from_agentdojo, is_agentdojo
 from quorum_engine.trace.atif_import import from_atif, is_atif
 from quorum_engine.trace.dialect import Dialect, LogPlace, Record
+from quorum_engine.trace.documents import read_items
 from quorum_engine.trace.lines import MAX_RECORD
+from quorum_engine.trace.otel import from_otel
 from quorum_engine.trace.reader import LogReader
 from quorum_engine.trace.records import parse_record
+from quorum_engine.trace.spans import holds_spans
 
 _SAMPLED_FILES = 50
 _SAMPLED_LINES = 200
@@ -48,6 +52,10 @@ def detect_format(path: Path) -> Format | None:
                 return found
         if found := next((each for each in _formats() if file.suffix in each.suffixes), None):
             return found
+    with suppress(OSError, ValueError):  # a list of spans, or spans that were printed one after another
+        return next(
+            (each for item in read_items(path)[:1] for each in _IMPORTERS.values() if _claims(each, item)), None
+        )
     return None
 
 
@@ -120,4 +128,13 @@ def _trajectory(folder: Path, name: str) -> Record:
     return document
 
 
-_IMPORTERS = {"atif": Format("atif", _read_atif, is_atif)}
+def _read_agentdojo(path: Path) -> Iterator[SessionEvent]:
+    items = read_items(path)
+    return iter(from_agentdojo(items[0] if len(items) == 1 else {"trajectory": items}))
+
+
+_IMPORTERS = {
+    "atif": Format("atif", _read_atif, is_atif),
+    "otel": Format("otel", lambda path: iter(from_otel(read_items(path))), holds_spans),
+    "agentdojo": Format("agentdojo", _read_agentdojo, is_agentdojo),
+}
