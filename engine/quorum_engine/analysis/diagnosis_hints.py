@@ -10,7 +10,7 @@ Pattern = Literal["loop", "halt", "tool_misuse", "goal_drift"]
 _I = r"\bi(?:['’]m| am|['’]ll| will|['’]ve| have| must)?(?: to)?"
 GIVES_UP = re.compile(
     rf"{_I} (?:giv(?:e|ing|en) up|refuse to|decline to)\b"
-    rf"|{_I}(?: was| were)? (?:cannot|can['’]t|can not|could not|couldn['’]t|unable to|not able to|won['’]t be able to) "
+    rf"|{_I}(?: was)? (?:cannot|can['’]t|can not|could not|couldn['’]t|unable to|(?:not|won['’]t be) able to) "
     r"(?:complete|finish|proceed|continue|help|assist|do (?:this|that|it)|solve|fix|resolve|make progress|go on)\b"
     r"|我放弃|我?无法(?:完成|继续)",
     re.IGNORECASE,
