@@ -9,7 +9,7 @@ home_config_subdir: .copilot
 session_log_dir: $QUORUM_AGENT_HOME/.copilot/session-state
 session_log_glob: "**/events.jsonl"
 normalizer: copilot
-# The command is a loader that does not pass signals on to the real program.
+# quorum starts the program behind npm's loader. Any other wrapper may not pass signals on.
 stop_signal: SIGINT
 stop_group: true
 max_time: 10m

@@ -102,6 +102,19 @@ async def test_a_background_subagent_counts_as_working_until_its_parent_has_answ
     assert len(rig.trace.replies) == 2
 
 
+@pytest.mark.parametrize("family", [real(family) for family in FAMILIES])
+async def test_a_command_that_is_killed_is_still_a_call(enclosure, family):
+    async with rigged(enclosure, family, [step("Bash", command="touch begun; sleep 600"), reply("Slept.")]) as rig:
+        turn = asyncio.create_task(rig.turn("Run it."))
+        await until((enclosure.workdir / "begun").exists)
+        turn.cancel()
+        await asyncio.wait([turn])
+        await rig.capture.finish()
+
+    assert [call.name for call in rig.trace.calls] == ["Bash"]
+    assert (rig.trace.last_failure, rig.trace.unreadable) == (None, [])
+
+
 def signed_in(family, token):
     return {
         "opencode": {"anthropic": {"type": "api", "key": token}},

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from quorum_engine.agents.adapter import Endpoint
-from quorum_engine.agents.copilot.cache import unpacked
+from quorum_engine.agents.copilot.installation import unpacked
 from quorum_engine.contracts.errors import RunError
 from quorum_engine.contracts.tokens import Tokens
 from quorum_engine.sandbox.spawn import Completed

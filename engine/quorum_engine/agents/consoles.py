@@ -27,9 +27,15 @@ class SeatedConsole(Console):
         self._seat = seat
         self._launch = launch
         self._started = False
+        self._was_idle = True
 
     def launch(self) -> Launch:
         return self._launch
+
+    def _confirmed(self, seen: Activity) -> Activity:
+        """The end of a turn is told one call late: it may have come just after the trace was brought up to date."""
+        was_idle, self._was_idle = self._was_idle, seen in ("idle", "starting")
+        return "working" if seen == "idle" and not was_idle else seen
 
     def _has_started(self, terminal: Terminal) -> bool:
         self._started = self._started or (terminal.accepts_paste and self.ready_text in terminal.text)
@@ -40,15 +46,18 @@ class ReportingConsole(SeatedConsole):
     """The extension keeps one word in the file that $QUORUM_ACTIVITY_FILE names."""
 
     _activity: Activity = "starting"
+    _events = 0
 
     def launch(self) -> Launch:
         file = self._seat.home / _REPORT_FILE
         return replace(self._launch, env={**self._launch.env, "QUORUM_ACTIVITY_FILE": str(file)})
 
     def activity(self, terminal: Terminal, trace: Trace) -> Activity:
+        if len(trace.events) != self._events:  # a whole turn may lie between two calls
+            self._events, self._was_idle = len(trace.events), False
         if self._has_started(terminal):
             self._activity = _REPORTS.get(read_beneath(self._seat.home, _REPORT_FILE, 16), self._activity)
-        return self._activity
+        return self._confirmed(self._activity)
 
 
 class LoggingConsole(SeatedConsole):
@@ -70,10 +79,10 @@ class LoggingConsole(SeatedConsole):
             if isinstance(record, dict):
                 self._follow(file, record)
         if self._questions:
-            return "asking"
+            return self._confirmed("asking")
         if self._working or time.monotonic() < self._wakes_by:
-            return "working"
-        return "idle" if self._has_started(terminal) else "starting"
+            return self._confirmed("working")
+        return self._confirmed("idle" if self._has_started(terminal) else "starting")
 
     async def submit(self, terminal: Terminal, text: str) -> None:
         """The CLI trims the space, which keeps a last `@name` or backslash from using up the Enter."""
@@ -84,6 +93,7 @@ class LoggingConsole(SeatedConsole):
 
     def _began(self, thread: str) -> None:
         self._working.add(thread)
+        self._was_idle = False
         if thread == MAIN:
             self._wakes_by = 0
 

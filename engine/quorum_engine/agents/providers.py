@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from quorum_engine.agents.adapter import Endpoint, Seat
+from quorum_engine.agents.adapter import Access, Endpoint, Login, Seat
 from quorum_engine.contracts.agent import AgentConfig
 from quorum_engine.contracts.credential import Api, Credential
 from quorum_engine.contracts.errors import ConfigError
@@ -17,6 +17,7 @@ KEY_VARIABLE = "QUORUM_MODEL_KEY"
 """A name that no SDK reads, so that code which the agent runs does not pick the key up."""
 BEDROCK = "amazon-bedrock"
 
+_BEDROCK_TOKEN = "AWS_BEARER_TOKEN_BEDROCK"
 _HOME_URLS: dict[Api, str] = {
     "openai-chat": "https://api.openai.com/v1",
     "openai-responses": "https://api.openai.com/v1",
@@ -40,9 +41,15 @@ def require_api(config: AgentConfig, credential: Credential, spoken: Collection[
         raise ConfigError(f"{config.name} speaks the APIs {', '.join(spoken)}, not {credential.api}")
 
 
-def require_provider(config: AgentConfig, credential: Credential) -> None:
-    if not credential.provider:
-        raise ConfigError(f"a login for {config.name} needs `provider`, the name under which the CLI signed in")
+def catalogue_access(config: AgentConfig, credential: Credential, login: Login) -> Access:
+    """For a CLI that speaks all four wire APIs and Bedrock, and keeps every provider's login in one file."""
+    if is_login(credential):
+        if not credential.provider:
+            raise ConfigError(f"a login for {config.name} needs `provider`, the name under which the CLI signed in")
+        return Access(logins=(login,), sign_in=f"{config.binary or config.name} auth login")
+    require_api(config, credential, _HOME_URLS)
+    usual = _BEDROCK_TOKEN if credential.auth == "bedrock-bearer" else config.api_key_env
+    return Access(tuple(filter(None, [credential.api_key_env or usual])))
 
 
 def operator_folder(operator: Mapping[str, str], variable: str, usual: str) -> Path:
@@ -74,7 +81,7 @@ def key_variables(seat: Seat) -> dict[str, str]:
         return {}
     if credential.auth != "bedrock-bearer":
         return {KEY_VARIABLE: endpoint.key}
-    return {"AWS_BEARER_TOKEN_BEDROCK": endpoint.key, "AWS_REGION": credential.region or "us-east-1"}
+    return {_BEDROCK_TOKEN: endpoint.key, "AWS_REGION": credential.region or "us-east-1"}
 
 
 def refusal_to_start(result: Completed, trace: Trace, signed_out: re.Pattern[str]) -> Failure | None:

@@ -1,5 +1,6 @@
 """The skills of the plugin under test, for a CLI whose own manifest the plugin lacks."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from quorum_engine.contracts.run import Plugin
@@ -21,7 +22,19 @@ def link_skills(plugin: Plugin, folder: Path) -> None:
         (folder / skill.name).symlink_to(skill)
 
 
-def linked_skills_problem(plugin: Plugin, folder: Path) -> str | None:
+def manifest_of(plugin: Plugin | None, names: Iterable[str]) -> str | None:
+    """The first of a CLI's manifests that the plugin has."""
+    return next((name for name in names if plugin and (plugin.path / name).is_file()), None)
+
+
+def loading_problem(plugin: Plugin | None, manifest: str | None, folder: Path) -> str | None:
+    """For a CLI that loads the plugin by its manifest, or else finds its skills linked into `folder`."""
+    if plugin is None:
+        return NO_PLUGIN
+    if manifest:
+        name = json_in(plugin.path, manifest).get("name")
+        is_named = isinstance(name, str) and name.strip()
+        return None if is_named else f"the plugin's {manifest} is not a JSON object with a name"
     skills = skills_of(plugin)
     if not skills:
         return "the plugin has no manifest for this CLI, and no skills/NAME/SKILL.md"

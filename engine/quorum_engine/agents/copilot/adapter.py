@@ -14,12 +14,12 @@ from pathlib import Path
 
 from quorum_engine.agents import providers
 from quorum_engine.agents.adapter import Access, Adapter, Console, Launch
-from quorum_engine.agents.copilot.cache import unpacked
 from quorum_engine.agents.copilot.console import STOP_HOOK, CopilotConsole
 from quorum_engine.agents.copilot.dialect import CopilotDialect
+from quorum_engine.agents.copilot.installation import real_program, unpacked
 from quorum_engine.agents.copilot.toolbox import CopilotToolbox
 from quorum_engine.agents.provisioning import write_json
-from quorum_engine.agents.skills import NO_PLUGIN, json_in, link_skills, linked_skills_problem
+from quorum_engine.agents.skills import link_skills, loading_problem, manifest_of
 from quorum_engine.contracts.agent import AgentConfig
 from quorum_engine.contracts.credential import Api, Credential
 from quorum_engine.contracts.errors import ConfigError
@@ -70,13 +70,7 @@ class CopilotAdapter(Adapter):
             link_skills(seat.plugin, folder / "skills")
 
     def plugin_problem(self) -> str | None:
-        plugin = self.seat.plugin
-        if plugin is None:
-            return NO_PLUGIN
-        if self._manifest is None:
-            return linked_skills_problem(plugin, self.seat.home / _FOLDER / "skills")
-        named = json_in(plugin.path, self._manifest).get("name")
-        return None if named else f"the plugin's {self._manifest} is not a JSON object with a name"
+        return loading_problem(self.seat.plugin, self._manifest, self.seat.home / _FOLDER / "skills")
 
     def toolbox(self) -> Toolbox:
         return CopilotToolbox()
@@ -93,14 +87,13 @@ class CopilotAdapter(Adapter):
 
     @property
     def _manifest(self) -> str | None:
-        plugin = self.seat.plugin
-        return next((name for name in _MANIFESTS if plugin and (plugin.path / name).is_file()), None)
+        return manifest_of(self.seat.plugin, _MANIFESTS)
 
     def _argv(self) -> tuple[str, ...]:
         seat = self.seat
         plugin = ("--plugin-dir", str(seat.plugin.path)) if seat.plugin and self._manifest else ()
         model = ("--model", seat.model) if seat.model else ()
-        return (*seat.program, *_FLAGS, "--session-id", seat.session_id, *model, *plugin)
+        return (str(real_program(seat)), *seat.program[1:], *_FLAGS, "--session-id", seat.session_id, *model, *plugin)
 
     def _variables(self) -> dict[str, str]:
         seat = self.seat

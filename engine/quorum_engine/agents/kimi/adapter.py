@@ -20,7 +20,7 @@ from quorum_engine.agents.kimi.login import SERVICE, login_config, login_file
 from quorum_engine.agents.kimi.retries import RetryWatcher
 from quorum_engine.agents.kimi.toolbox import KimiToolbox
 from quorum_engine.agents.provisioning import write_file, write_json
-from quorum_engine.agents.skills import NO_PLUGIN, json_in, link_skills, linked_skills_problem
+from quorum_engine.agents.skills import json_in, link_skills, loading_problem, manifest_of
 from quorum_engine.agents.streaming import StreamingAdapter
 from quorum_engine.contracts.agent import AgentConfig
 from quorum_engine.contracts.clock import iso
@@ -82,12 +82,9 @@ class KimiAdapter(StreamingAdapter):
 
     def plugin_problem(self) -> str | None:
         plugin = self.seat.plugin
-        if plugin is None:
-            return NO_PLUGIN
-        if self._manifest is None:
-            return linked_skills_problem(plugin, self.seat.home / _FOLDER / "skills")
-        if self._plugin_id is None:
-            return f"the plugin's {self._manifest} is not a JSON object with a name"
+        problem = loading_problem(plugin, self._manifest, self.seat.home / _FOLDER / "skills")
+        if problem or plugin is None or self._manifest is None:
+            return problem
         listed = json_in(self.seat.home, _REGISTER).get("plugins")
         for entry in listed if isinstance(listed, list) else ():
             if isinstance(entry, dict) and entry.get("root") == str(plugin.path) and entry.get("enabled"):
@@ -113,8 +110,7 @@ class KimiAdapter(StreamingAdapter):
 
     @property
     def _manifest(self) -> str | None:
-        plugin = self.seat.plugin
-        return next((name for name in _MANIFESTS if plugin and (plugin.path / name).is_file()), None)
+        return manifest_of(self.seat.plugin, _MANIFESTS)
 
     def _declared(self, key: str) -> object:
         plugin, manifest = self.seat.plugin, self._manifest

@@ -18,7 +18,7 @@ from pathlib import Path
 
 from quorum_engine.agents import providers
 from quorum_engine.agents.adapter import Access, Console, Launch, Login
-from quorum_engine.agents.opencode.config import SDKS, configuration, max_tokens_field
+from quorum_engine.agents.opencode.config import configuration, max_tokens_field
 from quorum_engine.agents.opencode.console import OpenCodeConsole
 from quorum_engine.agents.opencode.dialect import DATA_FOLDER, RETRIES, OpenCodeDialect
 from quorum_engine.agents.opencode.toolbox import OpenCodeToolbox
@@ -47,14 +47,8 @@ class OpenCodeAdapter(StreamingAdapter):
 
     @classmethod
     def access(cls, config: AgentConfig, credential: Credential, operator: Mapping[str, str]) -> Access:
-        if providers.is_login(credential):
-            providers.require_provider(config, credential)
-            source = providers.operator_folder(operator, "XDG_DATA_HOME", ".local/share") / "opencode/auth.json"
-            return Access(logins=(Login(source, f"{DATA_FOLDER}/auth.json"),), sign_in="opencode auth login")
-        providers.require_api(config, credential, SDKS)
-        if credential.auth == "bedrock-bearer":
-            return Access((credential.api_key_env or "AWS_BEARER_TOKEN_BEDROCK",))
-        return super().access(config, credential, operator)
+        source = providers.operator_folder(operator, "XDG_DATA_HOME", ".local/share") / "opencode/auth.json"
+        return providers.catalogue_access(config, credential, Login(source, f"{DATA_FOLDER}/auth.json"))
 
     async def provision(self) -> None:
         await asyncio.to_thread(self._install, self.seat.home / _FOLDER)

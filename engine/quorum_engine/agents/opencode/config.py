@@ -4,7 +4,7 @@ from quorum_engine.agents import providers
 from quorum_engine.agents.adapter import Endpoint, Seat
 from quorum_engine.contracts.credential import Api, Credential
 
-SDKS: dict[Api, tuple[str, str]] = {
+_SDKS: dict[Api, tuple[str, str]] = {
     "openai-chat": ("@ai-sdk/openai-compatible", ""),
     "openai-responses": ("@ai-sdk/openai", ""),
     "anthropic": ("@ai-sdk/anthropic", "/v1"),
@@ -32,7 +32,7 @@ def configuration(seat: Seat) -> dict[str, object]:
     if seat.endpoint and name != providers.BEDROCK:
         entry |= _connection(name, seat.endpoint)
     elif credential.base_url:
-        entry["options"] = {"baseURL": credential.base_url.rstrip("/") + SDKS.get(credential.api, ("", ""))[1]}
+        entry["options"] = {"baseURL": credential.base_url.rstrip("/") + _SDKS.get(credential.api, ("", ""))[1]}
     model = f"{name}/{credential.model}"
     return {**settings, "model": model, "small_model": model, "enabled_providers": [name], "provider": {name: entry}}
 
@@ -54,7 +54,7 @@ def _provider_name(credential: Credential) -> str:
 
 
 def _connection(name: str, endpoint: Endpoint) -> dict[str, object]:
-    sdk, version = SDKS[endpoint.api]
+    sdk, version = _SDKS[endpoint.api]
     options = {"baseURL": providers.base_url(endpoint) + version, "apiKey": f"{{env:{providers.KEY_VARIABLE}}}"}
     has_own_sdk = (name, endpoint.api) == ("openrouter", "openai-chat")
     return {"options": options} if has_own_sdk else {"options": options, "npm": sdk}

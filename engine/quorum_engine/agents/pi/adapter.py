@@ -46,14 +46,8 @@ class PiAdapter(Adapter):
 
     @classmethod
     def access(cls, config: AgentConfig, credential: Credential, operator: Mapping[str, str]) -> Access:
-        if providers.is_login(credential):
-            providers.require_provider(config, credential)
-            source = providers.operator_folder(operator, "PI_OAUTH_HOME", ".pi") / "agent/auth.json"
-            return Access(logins=(Login(source, f"{_FOLDER}/auth.json"),), sign_in="pi auth login")
-        providers.require_api(config, credential, _APIS)
-        if credential.auth == "bedrock-bearer":
-            return Access((credential.api_key_env or "AWS_BEARER_TOKEN_BEDROCK",))
-        return super().access(config, credential, operator)
+        source = providers.operator_folder(operator, "PI_OAUTH_HOME", ".pi") / "agent/auth.json"
+        return providers.catalogue_access(config, credential, Login(source, f"{_FOLDER}/auth.json"))
 
     async def provision(self) -> None:
         seat, credential = self.seat, self.seat.arm.credential

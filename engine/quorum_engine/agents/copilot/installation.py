@@ -1,9 +1,14 @@
-"""Copilot unpacks 235 MB on its first start. That is done once for each version, and runs see the result read-only."""
+"""Copilot's real program, and the 235 MB that it unpacks on its first start.
+
+That is done once for each installation, in the operator's cache folder, and runs see the result read-only.
+"""
 
 import asyncio
 import fcntl
 import hashlib
+import platform
 import shutil
+import sys
 from pathlib import Path
 
 from quorum_engine.agents.adapter import Seat
@@ -13,6 +18,18 @@ from quorum_engine.sandbox import environ, spawn
 
 _READY = "ready"
 _UNPACK_SECONDS = 300
+
+
+def real_program(seat: Seat) -> Path:
+    """npm's `copilot` is a loader. It dies at once on a signal and takes the sandbox down before the log is written."""
+    command = Path(shutil.which(seat.program[0], path=seat.enclosure.inherited["PATH"]) or seat.program[0])
+    loader = command.resolve()
+    if loader.name != "npm-loader.js":
+        return command
+    system = "linuxmusl" if sys.platform == "linux" and platform.libc_ver()[0] != "glibc" else sys.platform
+    package = f"copilot-{system}-{'x64' if platform.machine() == 'x86_64' else 'arm64'}/copilot"
+    places = loader.parent / "node_modules/@github" / package, loader.parents[1] / package
+    return next(filter(Path.is_file, places), command)
 
 
 async def unpacked(seat: Seat) -> Path:
@@ -29,7 +46,7 @@ async def unpacked(seat: Seat) -> Path:
 
 def _identity(seat: Seat) -> str:
     """It changes when the installation does."""
-    binary = Path(shutil.which(seat.program[0], path=seat.enclosure.inherited["PATH"]) or seat.program[0]).resolve()
+    binary = real_program(seat).resolve()
     status = binary.stat()
     facts = binary, status.st_size, status.st_ctime_ns, seat.arm.cli_version
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
