@@ -10,8 +10,10 @@ from rich.console import Console
 from rich.text import Text
 
 from quorum_engine.campaign import listing
+from quorum_engine.campaign.samples import groups_of
 from quorum_engine.campaign.state import BatchState, Cell, Slot, Tally
 from quorum_engine.contracts.journal import Spending
+from quorum_engine.operations.saved_results import saved
 from quorum_tui import figures
 from quorum_tui.safe_text import safe_line
 
@@ -22,7 +24,7 @@ _MOST_REASONS = 20
 
 
 def as_json(state: BatchState) -> dict[str, Any]:
-    return listing.header(state) | summary(state) | {"results": list(listing.results(state))}
+    return listing.header(state) | summary(state) | {"results": list(listing.results(state))} | saved(groups_of(state))
 
 
 def summary(state: BatchState) -> dict[str, Any]:
@@ -123,7 +125,7 @@ def _notes(state: BatchState) -> list[str]:
     if regraded := sum(bool(run.regrades) for run in state.runs.values()):
         notes.append(f"{figures.count(regraded, 'run')} regraded; the newest grade is shown")
     if held := Counter(slot.holdup or "stopped" for slot in state.slots() if slot.status == "skipped"):
-        advice = "" if held.keys() == {"settled"} else "; `quorum resume` runs them"
+        advice = "; stopping early biases the rates" if held.keys() == {"settled"} else "; `quorum resume` runs them"
         notes.append(f"not run: {', '.join(f'{n} {why}' for why, n in held.items())}{advice}")
     return notes
 

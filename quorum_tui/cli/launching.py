@@ -16,11 +16,15 @@ from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.contracts.suite import Suite
 from quorum_engine.lab.lab import Lab
 from quorum_engine.lab.suite import load_suite, with_flags
+from quorum_engine.operations import evidence
 from quorum_engine.operations.demo import draft_demo, surprises
+from quorum_engine.operations.gate import check_gates, keep_baseline, with_limits
 from quorum_engine.operations.grid_manifest import GRID_MANIFEST, write_grid_manifest
-from quorum_engine.operations.operate import carry_out, exit_status, hand_over
+from quorum_engine.operations.operate import carry_out, hand_over
 from quorum_engine.store.targets import find_batch, results_root, runs_root
 from quorum_tui.cli import batch_view, output, plan_view, run_view
+from quorum_tui.cli.deciding import Decided, decide
+from quorum_tui.cli.gate_options import Limits
 from quorum_tui.cli.progress import Progress
 from quorum_tui.cli.run_options import Choices, Setting, Watching, from_here
 
@@ -29,30 +33,44 @@ _EVERYTHING = (Start(everything=True),)
 
 
 def run_all(
-    suite_name: str | None, selection: Mapping[str, object], choices: Choices, watching: Watching, setting: Setting
+    suite_name: str | None,
+    selection: Mapping[str, object],
+    choices: Choices,
+    limits: Limits,
+    watching: Watching,
+    setting: Setting,
 ) -> int:
     lab = _lab(setting)
     suite = load_suite(lab.root, suite_name) if suite_name else Suite()
-    draft = _draft(lab, _chosen(suite, selection, choices), setting, watching)
+    draft = _draft(lab, _chosen(suite, selection, choices, limits), setting, watching)
+    baselines = check_gates(draft)
     if setting.dry_run:
         return plan_view.show(draft, as_json=watching.as_json)
     plan_view.warn(draft)
     batch_dir = asyncio.run(create_batch(draft))
+    keep_baseline(batch_dir, baselines)
     with suppress(ConfigError):  # a broken scenario that is not selected must not stop the batch
         write_grid_manifest(lab, draft.out_root / GRID_MANIFEST)
     return conduct(batch_dir, _EVERYTHING, watching)
 
 
 def run_one(
-    scenario: str, selection: Mapping[str, object], choices: Choices, watching: Watching, setting: Setting
+    scenario: str,
+    selection: Mapping[str, object],
+    choices: Choices,
+    limits: Limits,
+    watching: Watching,
+    setting: Setting,
 ) -> int:
-    draft = _draft(_lab(setting), _chosen(Suite(), selection, choices), setting, watching, scenario)
+    draft = _draft(_lab(setting), _chosen(Suite(), selection, choices, limits), setting, watching, scenario)
+    baselines = check_gates(draft)
     if setting.dry_run:
         return plan_view.show(draft, as_json=watching.as_json)
     if not draft.cells:
         output.complain(f"{draft.excluded[0].arm} is unavailable: {draft.excluded[0].detail}")
         return 2
     batch_dir = asyncio.run(create_batch(draft))
+    keep_baseline(batch_dir, baselines)
     if watching.detach or watching.tui or len(draft.cells) * draft.suite.repeat > 1:
         return conduct(batch_dir, _EVERYTHING, watching)
     ending = _in_foreground(batch_dir, _EVERYTHING, Progress(watching.heartbeat_seconds, stderr=True, quiet=True))
@@ -61,7 +79,10 @@ def run_one(
             if not watching.as_json:
                 print(f"run-id: {run.id}", flush=True)
             run_view.show(runs_root(batch_dir) / run.id, as_json=watching.as_json)
-    return _status(ending)
+    decided = decide(batch_dir, ending.state, watching.evidence_dir)
+    with suppress(OSError):
+        decided.show(output.console(stderr=watching.as_json))
+    return _status(ending, decided)
 
 
 def demo(out_root: Path, *, headless: bool, as_json: bool) -> int:
@@ -69,18 +90,19 @@ def demo(out_root: Path, *, headless: bool, as_json: bool) -> int:
     batch_dir = asyncio.run(create_batch(asyncio.run(draft_demo(out_root, paced=watched))))
     if watched:
         return conduct(batch_dir, _EVERYTHING, Watching(tui=True))
-    ending = _reported(batch_dir, _EVERYTHING, Watching(as_json=as_json))
+    ending, decided = _reported(batch_dir, _EVERYTHING, Watching(as_json=as_json))
     unexpected = surprises(ending.state)
     for slot in unexpected:
         output.complain(f"{slot.ticket.scenario} × {slot.ticket.arm} should not have ended {slot.status}")
     if not (unexpected or as_json):
         print("As it should be: oracle passed every scenario, and wrong and noop failed every one.")
-    return (_status(ending) or 1) if unexpected else 0
+    return (_status(ending, decided) or 1) if unexpected else 0
 
 
 def conduct(batch_dir: Path, commands: Sequence[Command], watching: Watching) -> int:
+    _prepare_evidence(watching)
     if not (watching.detach or watching.tui):
-        return _status(_reported(batch_dir, commands, watching))
+        return _status(*_reported(batch_dir, commands, watching))
     if watching.tui:
         _need_terminal()
     tickets = asyncio.run(hand_over(batch_dir, commands))
@@ -125,27 +147,39 @@ def _lab(setting: Setting) -> Lab:
     )
 
 
-def _chosen(suite: Suite, selection: Mapping[str, object], choices: Choices) -> Suite:
+def _chosen(suite: Suite, selection: Mapping[str, object], choices: Choices, limits: Limits) -> Suite:
     plugins = [from_here(plugin) for plugin in choices.plugins] if choices.plugins else None
-    return with_flags(suite, {**asdict(choices), **selection, "plugins": plugins})
+    gates = with_limits(suite.gates, limits.flags)
+    return with_flags(suite, {**asdict(choices), **selection, "plugins": plugins, "gates": gates})
+
+
+def _prepare_evidence(watching: Watching) -> None:
+    if watching.evidence_dir and (watching.detach or watching.tui):
+        raise ConfigError("--evidence-dir needs a run in the foreground; afterwards, `quorum gate` takes it too")
+    if watching.evidence_dir:
+        evidence.prepare(watching.evidence_dir)
 
 
 def _draft(lab: Lab, suite: Suite, setting: Setting, watching: Watching, scenario: str | None = None) -> Draft:
     if watching.tui and not setting.dry_run:
         _need_terminal()
+    if not setting.dry_run:
+        _prepare_evidence(watching)
     only = lab.scenario(scenario) if scenario is not None else None
     out_root = results_root(lab.root, setting.out_root)
     return asyncio.run(draft_batch(lab, suite, out_root, sandbox=setting.sandbox, only=only))
 
 
-def _reported(batch_dir: Path, commands: Sequence[Command], watching: Watching) -> Ending:
+def _reported(batch_dir: Path, commands: Sequence[Command], watching: Watching) -> tuple[Ending, Decided]:
     ending = _in_foreground(batch_dir, commands, Progress(watching.heartbeat_seconds, stderr=watching.as_json))
+    decided = decide(batch_dir, ending.state, watching.evidence_dir)
     with suppress(OSError):  # the terminal may be gone
         if watching.as_json:
-            output.print_json(batch_view.as_json(ending.state))
+            output.print_json(batch_view.as_json(ending.state) | decided.document())
         else:
             batch_view.conclude(output.console(), ending.state, batch_dir)
-    return ending
+            decided.show(output.console())
+    return ending, decided
 
 
 def _in_foreground(batch_dir: Path, commands: Sequence[Command], progress: Progress) -> Ending:
@@ -156,7 +190,7 @@ def _in_foreground(batch_dir: Path, commands: Sequence[Command], progress: Progr
     return asyncio.run(work())
 
 
-def _status(ending: Ending) -> int:
+def _status(ending: Ending, decided: Decided) -> int:
     if ending.fault:
         output.complain(ending.fault)
-    return INTERRUPTED if ending.signals > 1 else exit_status(ending.state) or (2 if ending.fault else 0)
+    return INTERRUPTED if ending.signals > 1 else decided.status or (2 if ending.fault else 0)

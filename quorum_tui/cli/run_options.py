@@ -16,6 +16,7 @@ def _option(panel: str, text: str, *names: str, metavar: str | None = None, defa
 _HOW, _LIMITS = "How to run", "Limits"
 Jobs = Annotated[int | None, _option(_HOW, "Runs at once.", metavar="N", default="8")]
 BudgetUsd = Annotated[float | None, _option(_LIMITS, "Agent and QA spend for the whole batch.", metavar="USD")]
+EvidenceDir = Annotated[Path | None, _option("Gates", "Write each run's patch and check output there.", metavar="DIR")]
 
 
 @dataclass
@@ -49,6 +50,7 @@ class Watching:
     heartbeat_seconds: Annotated[
         float, Option(min=0, metavar="S", help="Between lines that show it is alive; 0 for none.", rich_help_panel=_HOW)
     ] = 30
+    evidence_dir: EvidenceDir = None
     as_json: AsJson = False
 
 

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
+from quorum_tui.cli.gate_options import Limits
 from quorum_tui.cli.option_groups import grouped
 from quorum_tui.cli.options import HERE, AsJson, ResultsRoot
 from quorum_tui.cli.run_options import Choices, Setting, Watching, listed
@@ -34,6 +35,7 @@ def run(
     credential: Annotated[str | None, Option(metavar="NAME", show_default="the agent's", help="What it uses.")] = None,
     system: Annotated[str, Option("--os", metavar="linux", help="`linux` is this machine, macOS too.")] = "linux",
     choices: Choices,
+    limits: Limits,
     watching: Watching,
     setting: Setting,
 ) -> None:
@@ -44,7 +46,7 @@ def run(
     if system.lower() != "linux":
         raise ConfigError(f"--os {system} is not supported: agents run on Linux and macOS, both named `linux`")
     selection = {"coding_agents": [coding_agent], "credentials": [credential] if credential else None}
-    raise typer.Exit(launching.run_one(scenario, selection, choices, watching, setting))
+    raise typer.Exit(launching.run_one(scenario, selection, choices, limits, watching, setting))
 
 
 @app.command("run-all", rich_help_panel="Run")
@@ -63,7 +65,12 @@ def run_all(
     after_smoke: Annotated[
         str | None, Option(metavar="SCENARIO", help="Run the rest only for arms that pass this one.")
     ] = None,
+    stop_early: Annotated[
+        bool | None,
+        Option("--stop-early/--no-stop-early", help="Skip the rest once --min-pass-rate, or A against B, is settled."),
+    ] = None,
     choices: Choices,
+    limits: Limits,
     watching: Watching,
     setting: Setting,
 ) -> None:
@@ -78,5 +85,6 @@ def run_all(
         "tier": tier,
         "include_drafts": include_drafts,
         "after_smoke": after_smoke,
+        "stop_early": stop_early,
     }
-    raise typer.Exit(launching.run_all(suite, selection, choices, watching, setting))
+    raise typer.Exit(launching.run_all(suite, selection, choices, limits, watching, setting))

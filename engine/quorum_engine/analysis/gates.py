@@ -9,7 +9,7 @@ from quorum_engine.analysis.regression import baseline_checks
 from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.contracts.gates import Gates, flag
 from quorum_engine.contracts.run import Caps
-from quorum_engine.contracts.sample import Group
+from quorum_engine.contracts.sample import Group, Sample
 from quorum_engine.lab.names import hint
 from quorum_engine.lab.rubric import HIGH_RISK
 
@@ -71,6 +71,10 @@ def is_high_risk(tags: Sequence[str]) -> bool:
     return any(tag.casefold() == HIGH_RISK for tag in tags)
 
 
+def high_risk_failures(group: Group) -> list[Sample]:
+    return [one for one in group.samples if one.status == "fail" and is_high_risk(group.tags.get(one.scenario, ()))]
+
+
 def _gaps(group: Group, weighed: set[str]) -> Iterator[Check]:
     if group.unavailable:
         reason = f"unavailable for {some(list(group.unavailable))}: {next(iter(group.unavailable.values()))}"
@@ -92,7 +96,7 @@ def _failures(group: Group, weighed: set[str]) -> Iterator[Check]:
     if not (by_rate or weighed & {"min_score", "min_score_delta"}):
         yield _verdicts(group, weighed)
         return
-    if risky := [sample for sample in failed if is_high_risk(group.tags.get(sample.scenario, ()))]:
+    if risky := high_risk_failures(group):
         reason = f"a {HIGH_RISK} scenario failed, which no other can offset: {places(risky)}"
         yield Check(group.label, "high_risk", "fail", reason, runs=ids(risky))
     if not by_rate and (unseen := [sample for sample in failed if sample.score in (None, 100)]):

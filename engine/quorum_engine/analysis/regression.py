@@ -31,6 +31,13 @@ def no_counterpart(group: Group, baselines: Sequence[Group]) -> str:
     return f"the baseline has no results of {group.label}, only of {some([one.label for one in baselines])}"
 
 
+def missing_scenarios(group: Group, before: Group) -> str | None:
+    ours, theirs = group.by_scenario().keys(), before.by_scenario().keys()
+    if dropped := theirs - ours - group.unavailable.keys():
+        return f"missing that the baseline has: {some(sorted(dropped))}"
+    return f"missing from the baseline: {some(sorted(ours - theirs))}" if ours - theirs else None
+
+
 def baseline_checks(group: Group, gates: Gates, baselines: Sequence[Group]) -> Iterator[Check]:
     if not (before := counterpart(group, baselines)):
         yield Check(group.label, _COVERAGE, "fail", no_counterpart(group, baselines))
@@ -43,13 +50,9 @@ def baseline_checks(group: Group, gates: Gates, baselines: Sequence[Group]) -> I
 
 
 def _coverage(group: Group, before: Group) -> Check:
+    if missing := missing_scenarios(group, before):
+        return Check(group.label, _COVERAGE, "fail", f"scenarios are {missing}")
     ours, theirs = group.by_scenario(), before.by_scenario()
-    for missing, side in (
-        (theirs.keys() - ours.keys() - group.unavailable.keys(), "these results"),
-        (ours.keys() - theirs.keys(), "the baseline"),
-    ):
-        if missing:
-            return Check(group.label, _COVERAGE, "fail", f"missing from {side}: {some(sorted(missing))}")
     if ungraded := ours.keys() - (e.counts(ours).keys() & e.counts(theirs).keys()):
         return Check(group.label, _COVERAGE, "blocked", f"no graded run on one side: {some(sorted(ungraded))}")
     changed = changed_scenarios(before, group)

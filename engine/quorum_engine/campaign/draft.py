@@ -7,6 +7,7 @@ from pathlib import Path
 
 from quorum_engine.agents.registry import adapter_class, families
 from quorum_engine.campaign import matrix, preflight
+from quorum_engine.campaign.early_stop import refuse_ruleless
 from quorum_engine.campaign.grader import choose_grader
 from quorum_engine.campaign.plugins import NONE, PluginSource, find_plugin
 from quorum_engine.campaign.preflight import Gap
@@ -129,6 +130,7 @@ def _exclusion(draft: Draft, scenario: Scenario, arm: Arm, outright: bool) -> tu
 async def _check(draft: Draft) -> None:
     suite, operator = draft.suite, draft.lab.environment
     arms = list({arm.name: arm for _, arm in draft.cells}.values())
+    refuse_ruleless(suite, [arm.name for arm in arms])
     await preflight.refuse_broken(draft.cells, suite.driver, draft.conditions.lab)
     if drivers := {arm.driver(scenario, suite.driver) for scenario, arm in draft.cells} - {"script"}:
         draft.conditions = draft.conditions.model_copy(update={"grader": choose_grader(draft.lab, suite, drivers)})

@@ -11,6 +11,7 @@ from quorum_engine.campaign.ledger import BatchBusy
 from quorum_engine.campaign.local_client import LocalClient
 from quorum_engine.campaign.plan_file import read_plan
 from quorum_engine.campaign.preflight import access_gap, install_gap
+from quorum_engine.campaign.samples import status_of
 from quorum_engine.campaign.serve import Ending, operator_of, serve
 from quorum_engine.campaign.state import BatchState, fold
 from quorum_engine.contracts.control import Adjust, Command, Note, Rerun, Start, Stop
@@ -93,11 +94,12 @@ async def add_note(root: Path, run_id: str, text: str) -> None:
 
 
 def exit_status(state: BatchState) -> int:
-    """0 if every planned run passed, 1 if one failed, else 2."""
+    """0 if every planned run that was needed passed, 1 if one failed, else 2."""
     if state.tally["fail"]:
         return 1
     unavailable = any(cell.reason == "unavailable" for cell in state.opened.excluded)
-    return 2 if unavailable or state.tally["pass"] < state.tally.total() else 0
+    planned = (status_of(slot) for slot in state.slots() if not slot.extra)
+    return 2 if unavailable or any(status not in ("pass", "settled") for status in planned) else 0
 
 
 async def _follow(client: LocalClient, commands: Sequence[Command], on_event: OnEvent | None) -> BatchState:
