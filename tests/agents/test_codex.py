@@ -55,7 +55,7 @@ async def test_a_scenario_sets_anything_but_the_arms_model(open_enclosure):
     adapter, config = await configured(open_enclosure, fragment, endpoint=Endpoint(API, None, "sk-secret"))
 
     assert (config["model"], config["model_context_window"]) == ("some-model", 9000)
-    assert config["features"] == {"hooks": False, "unbounded_connection_retries": False}
+    assert config["features"] == {"hooks": False, "fast_mode": False, "unbounded_connection_retries": False}
     assert "sk-secret" not in f"{config} {adapter.headless('Hi.', 0).argv}"
 
 

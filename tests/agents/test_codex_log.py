@@ -103,6 +103,15 @@ def test_a_patch_is_one_call_for_each_file_however_it_is_sent(older, record):
     assert doings(older(record)) == FILES
 
 
+def test_a_patch_that_only_its_item_reveals_is_a_write(newer):
+    item = {"type": "FileChange", "id": "c", "changes": {"/project/a": {"type": "add", "content": "x\n"}}}
+
+    trace = newer(call("c", "exec_command", cmd="unusual"), row("event_msg", type="item_completed", item=item))
+
+    assert doings(trace) == [("Bash", "unusual"), ("Write", "/project/a")]
+    assert trace.calls[0].id != trace.calls[1].id
+
+
 def test_older_rows_give_prompts_commands_and_exit_codes(older):
     trace = older(
         row("turn_context", model="gpt-5-codex"),

@@ -121,7 +121,9 @@ class Actions:
                 yield from _start([action])
                 return action
         if direct:
-            return None
+            if call.native_name != "apply_patch" or direct.actions[0].call.name != "Bash":
+                return None
+            call = replace(call, id=f"{call.id}.file")  # Codex found a patch in what looked like a command
         if late := _match(self._unproven, call):
             self._unproven.remove(late)
         yield replace(call, response=requests[-1].origin.response) if requests else call

@@ -25,6 +25,7 @@ from quorum_engine.agents.skills import NO_PLUGIN, json_in
 from quorum_engine.agents.streaming import StreamingAdapter, printed_records
 from quorum_engine.contracts.agent import AgentConfig
 from quorum_engine.contracts.credential import Credential
+from quorum_engine.contracts.errors import RunError
 from quorum_engine.contracts.session import MAIN, Failure
 from quorum_engine.gateway.toolbox import Toolbox
 from quorum_engine.sandbox.beneath import read_beneath
@@ -65,6 +66,8 @@ class CodexAdapter(StreamingAdapter):
         # An older version refuses the flags that it does not list.
         argv, env = (seat.program[0], "--help"), self.environment(Launch(()))
         self._help = (await seat.enclosure.run(argv, cwd=seat.home, env=env, timeout=60)).text
+        if seat.plugin and "Commands:" in self._help and "plugin" not in self._help:
+            raise RunError("setup", "setup-failed", "this version of Codex is too old to load a plugin")
 
     def prepare(self) -> None:
         folders = {self.seat.cwd, self.seat.cwd.resolve(), self.seat.enclosure.workdir}

@@ -19,7 +19,10 @@ _DEFAULTS: Table = {
     "check_for_update_on_startup": False,
     "analytics": {"enabled": False},
     "allow_login_shell": False,  # /etc/profile would replace the run's PATH
-    "features": {"unbounded_connection_retries": False},
+    "features": {
+        "unbounded_connection_retries": False,
+        "fast_mode": False,  # for some models the UI picks the priority tier, which costs more than the listed price
+    },
 }
 
 
