@@ -7,10 +7,11 @@ from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
-from quorum_engine.campaign.create import create_batch
+from quorum_engine.campaign.create import create_batch, opening
 from quorum_engine.campaign.draft import Draft, draft_batch
 from quorum_engine.campaign.local_client import LocalClient
 from quorum_engine.campaign.serve import Ending
+from quorum_engine.campaign.state import BatchState
 from quorum_engine.contracts.control import Command, Start
 from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.contracts.suite import Suite
@@ -22,7 +23,7 @@ from quorum_engine.operations.gate import check_gates, keep_baseline, with_limit
 from quorum_engine.operations.grid_manifest import GRID_MANIFEST, write_grid_manifest
 from quorum_engine.operations.operate import carry_out, hand_over
 from quorum_engine.store.targets import find_batch, results_root, runs_root
-from quorum_tui.cli import batch_view, output, plan_view, run_view
+from quorum_tui.cli import batch_view, junit_file, output, plan_view, run_view
 from quorum_tui.cli.deciding import Decided, decide
 from quorum_tui.cli.gate_options import Limits
 from quorum_tui.cli.progress import Progress
@@ -68,12 +69,15 @@ def run_one(
         return plan_view.show(draft, as_json=watching.as_json)
     if not draft.cells:
         output.complain(f"{draft.excluded[0].arm} is unavailable: {draft.excluded[0].detail}")
+        if watching.junit:
+            junit_file.write(watching.junit, BatchState(opening(draft, scenario, {})))
         return 2
     batch_dir = asyncio.run(create_batch(draft))
     keep_baseline(batch_dir, baselines)
     if watching.detach or watching.tui or len(draft.cells) * draft.suite.repeat > 1:
         return conduct(batch_dir, _EVERYTHING, watching)
-    ending = _in_foreground(batch_dir, _EVERYTHING, Progress(watching.heartbeat_seconds, stderr=True, quiet=True))
+    progress = Progress(watching.heartbeat_seconds, stderr=True, quiet=True)
+    ending = _in_foreground(batch_dir, _EVERYTHING, progress, watching.junit)
     for run in list(ending.state.runs.values())[-1:] if not ending.fault else ():
         with suppress(OSError):
             if not watching.as_json:
@@ -154,6 +158,8 @@ def _chosen(suite: Suite, selection: Mapping[str, object], choices: Choices, lim
 
 
 def _prepare_evidence(watching: Watching) -> None:
+    if watching.junit:
+        junit_file.refuse_mistakes(watching.junit, in_background=watching.detach or watching.tui)
     if watching.evidence_dir and (watching.detach or watching.tui):
         raise ConfigError("--evidence-dir needs a run in the foreground; afterwards, `quorum gate` takes it too")
     if watching.evidence_dir:
@@ -171,7 +177,8 @@ def _draft(lab: Lab, suite: Suite, setting: Setting, watching: Watching, scenari
 
 
 def _reported(batch_dir: Path, commands: Sequence[Command], watching: Watching) -> tuple[Ending, Decided]:
-    ending = _in_foreground(batch_dir, commands, Progress(watching.heartbeat_seconds, stderr=watching.as_json))
+    progress = Progress(watching.heartbeat_seconds, stderr=watching.as_json)
+    ending = _in_foreground(batch_dir, commands, progress, watching.junit)
     decided = decide(batch_dir, ending.state, watching.evidence_dir)
     with suppress(OSError):  # the terminal may be gone
         if watching.as_json:
@@ -182,12 +189,12 @@ def _reported(batch_dir: Path, commands: Sequence[Command], watching: Watching) 
     return ending, decided
 
 
-def _in_foreground(batch_dir: Path, commands: Sequence[Command], progress: Progress) -> Ending:
+def _in_foreground(batch_dir: Path, commands: Sequence[Command], progress: Progress, junit: Path | None) -> Ending:
     async def work() -> Ending:
         async with progress:
             return await carry_out(batch_dir, commands, progress.on_event)
 
-    return asyncio.run(work())
+    return junit_file.around(lambda: asyncio.run(work()), junit, batch_dir) if junit else asyncio.run(work())
 
 
 def _status(ending: Ending, decided: Decided) -> int:

@@ -51,6 +51,7 @@ class Watching:
         float, Option(min=0, metavar="S", help="Between lines that show it is alive; 0 for none.", rich_help_panel=_HOW)
     ] = 30
     evidence_dir: EvidenceDir = None
+    junit: Annotated[Path | None, Option(metavar="FILE", help="Write JUnit XML, however the batch ends.")] = None
     as_json: AsJson = False
 
 

@@ -92,7 +92,7 @@ def refuse_unwritable(path: Path, option: str) -> None:
     try:
         if path.is_dir():
             raise ConfigError(f"{option}: {path} is a folder; name a file")
-        if not _is_stream(path):
+        if not is_stream(path):
             tempfile.NamedTemporaryFile(dir=next(filter(Path.exists, path.resolve().parents))).close()
     except (OSError, ValueError, RuntimeError) as error:
         raise _unwritable(path, option, error) from error
@@ -100,7 +100,7 @@ def refuse_unwritable(path: Path, option: str) -> None:
 
 def save(path: Path, data: bytes, option: str) -> None:
     try:
-        if _is_stream(path):
+        if is_stream(path):
             with path.open("ab") as stream:
                 stream.write(data)
         else:
@@ -110,7 +110,7 @@ def save(path: Path, data: bytes, option: str) -> None:
         raise _unwritable(path, option, error) from error
 
 
-def _is_stream(path: Path) -> bool:
+def is_stream(path: Path) -> bool:
     """A pipe or a device is written to, never replaced."""
     return path.exists() and (not path.is_file() or path.absolute().parent in (Path("/dev"), Path("/dev/fd")))
 
