@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, BinaryIO
 
 import typer
 
-from quorum_tui.cli.options import AsJson
+from quorum_tui.cli.options import HERE, AsJson, LabDir, ResultsRoot
 
 if TYPE_CHECKING:
     from quorum_engine.operations.traces import Summary
@@ -21,6 +21,19 @@ Source = Annotated[
 Format = Annotated[
     str | None,
     typer.Option("--format", metavar="F", help="An agent family, atif, otel or agentdojo.", show_default="detected"),
+]
+Runs = Annotated[
+    str,
+    typer.Argument(metavar="PATH", help="A log, a run or a batch (folder or id), a runs file, text, or - for stdin."),
+]
+RunsFormat = Annotated[
+    str | None,
+    typer.Option(
+        "--format",
+        metavar="F",
+        help="An agent family, atif, otel, agentdojo, events, runs or text.",
+        show_default="detected",
+    ),
 ]
 _BUCKETS = {"input": "input", "cache_create": "cache writes", "cache_read": "cache reads", "output": "output"}
 
@@ -64,6 +77,30 @@ def import_(
         raise ConfigError(f"--out: cannot write {out}: {getattr(error, 'strerror', None) or error}") from error
     if as_json:
         output.print_json({"out": str(out), "format": log.format, "steps": len(document["steps"])})
+
+
+@trace.command()
+def replay(
+    path: Runs, format: RunsFormat = None, as_json: AsJson = False, lab: LabDir = HERE, results: ResultsRoot = None
+) -> None:
+    """List a run's tool calls, writes, retries and ending, in order. Nothing is executed."""
+    from quorum_engine.operations.cases import cases
+    from quorum_engine.store.targets import results_root
+    from quorum_tui.cli import trace_view
+
+    trace_view.replay(cases(_source(path), format, results_root(lab, results)), path, as_json=as_json)
+
+
+@trace.command()
+def diagnose(
+    path: Runs, format: RunsFormat = None, as_json: AsJson = False, lab: LabDir = HERE, results: ResultsRoot = None
+) -> None:
+    """Find loops, halts, tool misuse and goal drift, and name a failure's class."""
+    from quorum_engine.operations.cases import cases
+    from quorum_engine.store.targets import results_root
+    from quorum_tui.cli import trace_view
+
+    trace_view.diagnose(cases(_source(path), format, results_root(lab, results)), as_json=as_json)
 
 
 def _source(path: str) -> Path | BinaryIO:

@@ -81,8 +81,10 @@ def _comparisons(report: Report) -> Iterator[str]:
     if report.comparisons:
         yield "\n### Comparison\n"
     for comparison in report.comparisons:
-        yield f"- **{comparison.decision.capitalize()}:** {_text(comparison.sentence.removeprefix('Undecided: '), 1000)}"
+        yield f"- **{comparison.decision.capitalize()}:** {_text(words.finding(comparison), 1000)}"
         yield from (f"  - Note: {_text(warning, 1000)}" for warning in comparison.warnings)
+    if len(report.comparisons) > 1:
+        yield f"\n{words.SEVERAL_TESTS}"
 
 
 def _failures(state: BatchState) -> Iterator[str]:

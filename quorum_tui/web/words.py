@@ -2,6 +2,7 @@
 
 import time
 
+from quorum_engine.analysis.comparison import Comparison
 from quorum_engine.analysis.summary import Summary
 from quorum_engine.campaign.state import BatchState
 from quorum_engine.contracts.journal import ArmInfo
@@ -18,6 +19,7 @@ STATUSES = {
     "queued": "queued",
     "skipped": "not started",
 }
+SEVERAL_TESTS = "Each comparison is tested by itself; the more there are, the likelier one false winner is."
 _MODES = {
     "offline": "Offline arms play a script, with no agent CLI and no model.",
     "rehearsed": "Rehearsed arms run a real CLI against a scripted model.",
@@ -69,6 +71,11 @@ def caveats(state: BatchState, arms: list[Summary]) -> list[str]:
     if state.engine == "lost":
         found.append("The engine died with work left. Continue with quorum resume.")
     return found
+
+
+def finding(comparison: Comparison) -> str:
+    """Its sentence, for use after the decision."""
+    return comparison.sentence.removeprefix("Undecided: ")
 
 
 def interval(arm: Summary) -> str:

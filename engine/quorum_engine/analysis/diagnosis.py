@@ -31,13 +31,14 @@ _BAD_ARGUMENTS = re.compile(
 _ERROR_LEAD = re.compile(r"\s*(?:<tool_use_error>)?\s*(?:error:?\s*)?", re.IGNORECASE)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Finding:
     pattern: Pattern
     steps: list[int]
-    """Of plain text, its lines."""
     detail: str
     basis: Literal["structure", "keyword"] = "structure"
+    unit: Literal["step", "line"] = "step"
+    """Plain text has no steps, so its lines are counted."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,10 @@ class Case:
     text: str = ""
     """A trace that is only text."""
     failed: bool | None = None
+    error_class: str | None = None
     triage: str | None = None
+    last_message: str | None = None
+    """If the events do not end with it."""
     changed: Sequence[str] | None = None
     """The files that differ after the run."""
     allowed_paths: tuple[str, ...] | None = None
@@ -67,6 +71,16 @@ def findings(case: Case) -> list[Finding]:
     return sorted(found, key=lambda finding: (finding.basis == "keyword", finding.steps[:1]))
 
 
+def census(events: Sequence[Event]) -> dict[str, object]:
+    endings = (as_text(event.params.get("status")) or "unknown" for event in events if event.type == "task_end")
+    return {
+        "n_events": len(events),
+        "types": sorted({event.type for event in events}),
+        "model_retries": sum(event.type == "model_retry" for event in events),
+        "task_terminal": dict(Counter(endings)),
+    }
+
+
 def _loops(calls: list[Event]) -> Iterator[Finding]:
     numbers: dict[bytes, int] = {}
     keys = [numbers.setdefault(_signature(call), len(numbers)) for call in calls]
@@ -78,13 +92,13 @@ def _loops(calls: list[Event]) -> Iterator[Finding]:
             if repeats and times >= _REPEATS and (period == 1 or len(set(keys[start : start + period])) > 1):
                 steps = [call.step for call in calls[start : start + times * period]]
                 what = "the same call" if period == 1 else f"a cycle of {period} calls"
-                yield Finding("loop", steps, f"{what} ({' → '.join(map(_tool, cycle))}) {times} times, to no effect")
+                yield Finding("loop", steps, f"{what} ({' → '.join(map(_tool, cycle))}) {times} times running")
             start += length
 
 
 def _signature(call: Event) -> bytes:
-    """Models reword a command's description from one try to the next."""
-    arguments = call.params.get("args")
+    """Models reword a command's description between tries. A call with unknown arguments is like no other."""
+    arguments = call.params.get("args", id(call))
     if isinstance(arguments, dict) and "command" in arguments:
         arguments = {**arguments, "description": None}
     return orjson.dumps([_tool(call), arguments, call.params.get("result")], option=orjson.OPT_SORT_KEYS)
@@ -117,19 +131,21 @@ def _refusal(call: Event) -> str | None:
 
 
 def _halt(case: Case) -> Iterator[Finding]:
-    if not (case.failed and case.events):
+    """Without a failed verdict, giving up is only a hint: stopping may have been right."""
+    if case.failed is False or not case.events:
         return
-    last = case.events[-1]
+    steps = [case.events[-1].step]
     if match := GIVES_UP.search(_last_words(case)):
-        yield Finding("halt", [last.step], f"the last message gives up: {excerpt(match)}")
-    elif case.changed is not None and not case.changed:
-        yield Finding("halt", [last.step], "the run failed and changed no file")
-    elif case.changed is None and not case.gaps and all(event.type == "task_end" for event in case.events):
-        yield Finding("halt", [last.step], "the run failed and called no tool")
+        detail = f"the last message gives up: {excerpt(match)}"
+        yield Finding("halt", steps, detail, "structure" if case.failed else "keyword")
+    elif case.failed and case.changed is not None and not case.changed:
+        yield Finding("halt", steps, "the run failed and changed no file")
+    elif case.failed and case.changed is None and not case.gaps and all(e.type == "task_end" for e in case.events):
+        yield Finding("halt", steps, "the run failed and called no tool")
 
 
 def _last_words(case: Case) -> str:
-    return own_words(as_text(case.events[-1].params.get("message"))) if case.events else ""
+    return own_words(case.last_message or as_text(case.events[-1].params.get("message"))) if case.events else ""
 
 
 def _drift(case: Case) -> Iterator[Finding]:
@@ -156,7 +172,7 @@ def _hints(text: str) -> Iterator[Finding]:
     for pattern, lines, words in hints(text):
         seen[pattern] += 1
         if seen[pattern] <= MOST_HINTS:
-            yield Finding(pattern, lines, words, "keyword")
+            yield Finding(pattern, lines, words, "keyword", "line")
 
 
 def _tool(call: Event) -> str:

@@ -44,7 +44,7 @@ def open_log(source: Path | BinaryIO, format: str | None = None) -> Iterator[Log
     chosen = named_format(format) if format else None
     with ExitStack() as stack:
         try:
-            path = _on_disk(source, stack)
+            path = on_disk(source, stack)
             chosen = chosen or detect_format(path)
             if chosen is None:
                 raise ValueError("no log of a known format is there; name one with --format")
@@ -82,7 +82,7 @@ def trajectory(log: Log) -> Record:
     return document
 
 
-def _on_disk(source: Path | BinaryIO, stack: ExitStack) -> Path:
+def on_disk(source: Path | BinaryIO, stack: ExitStack) -> Path:
     if isinstance(source, Path) and (source.is_file() or source.is_dir()):
         return source.resolve()
     stream = stack.enter_context(source.open("rb")) if isinstance(source, Path) else source

@@ -76,7 +76,7 @@ class _Session:
 
     def _begin(self, agent: Span | None, first: Span) -> Iterator[SessionEvent]:
         """The first agent to act is the main one, in its later turns too."""
-        name = agent and str(agent.get("gen_ai.agent.name", "agent.name") or agent.name)
+        name = str(agent.get("gen_ai.agent.name", "agent.name") or agent.name) if agent else None
         if not self._threads:
             self._main_name = name
         while self._open_tools and (self._open_tools[-1][0].end or 0) <= (first.start or 0):

@@ -74,6 +74,7 @@ def _pairs(pairs: Iterable[Record]) -> Record:
 
 
 def _value(wrapped: Record) -> Any:
+    value: Any
     kind, value = next(iter(wrapped.items()), ("", None))
     if kind in ("arrayValue", "array_value"):
         return [_value(item) for item in value.get("values") or ()]

@@ -74,7 +74,7 @@ function step(one) {
 }
 
 function diffLine(line) {
-  const kind = /^(diff |index |@@|\+\+\+ |--- )/.test(line) ? "hunk" : { "+": "added", "-": "removed" }[line[0]];
+  const kind = /^(diff |index |(new|deleted) file |@@|\+\+\+ |--- )/.test(line) ? "hunk" : { "+": "added", "-": "removed" }[line[0]];
   return el("span", kind, line);
 }
 
