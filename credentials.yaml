@@ -34,7 +34,7 @@ openai_responses:
 
 # Gemini CLI
 gemini_default:
-  model: gemini-2.5-pro
+  model: gemini-3.8-flash
   harnesses: [gemini]
   api: gemini
   api_key_env: GEMINI_API_KEY

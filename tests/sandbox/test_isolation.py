@@ -45,7 +45,7 @@ def test_the_agent_reads_no_answer_no_other_run_and_nothing_of_the_operators(stu
     secrets += [scenario / "checks.sh", next(bundled_root().glob("scenarios/*/checks.sh")), "/etc/shadow"]
     script = (
         f'for f in {shlex.join(map(str, secrets))}; do [ -n "$(cat "$f")" ] && echo "$f"; done > a.txt 2>/dev/null; '
-        f"find {shlex.join([str(out), str(socket_dir())])} -name checks.sh -o -name '*.sock' -o -name '*.json*' >> a.txt; "
+        f"find {shlex.join([str(out), str(socket_dir())])} -name '*.sh' -o -name '*.sock' -o -name '*.json*' >>a.txt; "
         "cat /proc/*/environ > environ; umount /etc/shadow && echo unmasked >> a.txt; true"
     )
     stubs.agent(script)

@@ -96,7 +96,8 @@ class StubLab:
             yield process
         finally:
             process.kill()
-            process.communicate()
+            process.wait()
+            process.stdout.close()
 
     @property
     def batch(self):

@@ -89,7 +89,7 @@ class Seat:
 
     @property
     def model(self) -> str | None:
-        return self.arm.credential.model if self.arm.credential else self.config.model
+        return self.arm.model
 
     @property
     def program(self) -> tuple[str, ...]:

@@ -70,7 +70,7 @@ async def _add_arms(draft: Draft) -> None:
     default = operator.get(preflight.PLUGIN_VARIABLE) or NONE
     sources = {text: await find_plugin(text, lab.root, operator) for text in matrix.plugin_texts(suite, default)}
     named = bool(suite.arms or suite.coding_agents)
-    agents = sorted(set(suite.coding_agents)) if named else _real_agents(lab)
+    agents = sorted(set(suite.coding_agents)) if named else real_agents(lab)
     usable = {}
     for choice in suite.arms or matrix.cross(lab, suite, agents, sources):
         source = sources[choice.plugin or default]
@@ -95,7 +95,7 @@ async def _add_arms(draft: Draft) -> None:
         raise ConfigError(f"baseline: {suite.baseline!r} is no arm{hint(suite.baseline, draft.arms)}")
 
 
-def _real_agents(lab: Lab) -> list[str]:
+def real_agents(lab: Lab) -> list[str]:
     family = {name: lab.agent(name).runtime_family for name in lab.agent_names()}
     return [name for name in family if family[name] in families() and not adapter_class(family[name]).offline]
 

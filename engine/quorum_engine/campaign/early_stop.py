@@ -2,9 +2,10 @@
 
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
 
 from quorum_engine.analysis.gates import is_high_risk, is_named
-from quorum_engine.analysis.stopping import Contest, Reach
+from quorum_engine.analysis.stopping import Contest, Decision, Reach
 from quorum_engine.campaign.samples import baseline_of, group_of, status_of
 from quorum_engine.campaign.state import BatchState, Slot
 from quorum_engine.contracts import journal as j
@@ -12,7 +13,14 @@ from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.contracts.gates import Gates
 from quorum_engine.contracts.suite import Suite
 
-_SLOTS = dict[str, list[Slot]]
+_Cells = dict[str, list[Slot]]
+"""An arm's planned slots, by scenario."""
+
+
+class _Settlement(NamedTuple):
+    scenarios: Iterable[str]
+    """Those whose remaining runs are not needed."""
+    detail: str
 
 
 def refuse_ruleless(suite: Suite, arms: Collection[str]) -> None:
@@ -32,7 +40,7 @@ def refuse_ruleless(suite: Suite, arms: Collection[str]) -> None:
 class _Gate:
     """One arm against the least pass rate."""
 
-    def __init__(self, cells: _SLOTS, limit: float) -> None:
+    def __init__(self, cells: _Cells, limit: float) -> None:
         self._limit = limit
         self._reach = Reach({name: len(slots) for name, slots in cells.items()})
         self._waiting = deque(slot for row in zip(*cells.values(), strict=True) for slot in row)
@@ -50,22 +58,23 @@ class _Gate:
 class _Race:
     """One arm against the baseline."""
 
-    def __init__(self, baseline: _SLOTS, cells: _SLOTS, rounds: int) -> None:
-        self.contest = Contest(rounds)
+    def __init__(self, baseline: _Cells, cells: _Cells, rounds: int) -> None:
+        self._contest = Contest(rounds)
         self._cells = [(baseline[name], slots) for name, slots in cells.items() if name in baseline]
         self._ready = 0
         """Scenarios of the current round that have both results."""
 
-    def advance(self, counted: set[j.Ticket]) -> None:
-        while self._cells and not self.contest.decision and (turn := self.contest.played) < self.contest.rounds:
+    def advance(self, counted: set[j.Ticket]) -> Decision | None:
+        while self._cells and not self._contest.decision and (turn := self._contest.played) < self._contest.rounds:
             if self._ready == len(self._cells):
                 self._ready = 0
-                self.contest.play((status_of(a[turn]), status_of(b[turn])) for a, b in self._cells)
+                self._contest.play((status_of(a[turn]), status_of(b[turn])) for a, b in self._cells)
             elif all(_has_ended(slots[turn]) for slots in self._cells[self._ready]):
                 counted.update(slots[turn].ticket for slots in self._cells[self._ready])
                 self._ready += 1
             else:
-                return
+                break
+        return self._contest.decision
 
 
 class EarlyStop:
@@ -74,7 +83,7 @@ class EarlyStop:
     def __init__(self, state: BatchState, gates: Gates) -> None:
         self._state = state
         self._gates = gates
-        self._cells: dict[str, _SLOTS] = {}
+        self._cells: dict[str, _Cells] = {}
         for (scenario, arm), cell in state.cells.items() if state.opened.stop_rule else ():
             if cell.slots:
                 self._cells.setdefault(arm, {})[scenario] = cell.slots[: state.opened.repeat]
@@ -88,16 +97,23 @@ class EarlyStop:
 
     def skips(self) -> Iterator[j.Skipped]:
         """The runs that have ceased to be needed since the last call."""
-        for arm, gate in self._pass_rates.items():
-            if arm not in self._done and (met := gate.advance(self._counted)) is not None:
-                yield from self._settle_gate(arm, met)
-        for arm, race in self._races.items():
-            race.advance(self._counted)
-            if arm not in self._done and (decision := race.contest.decision):
-                verb = "shows no clear difference from" if decision == "undecided" else f"is {decision} than"
-                yield from self._skip(arm, self._cells[arm], f"{arm} {verb} {self._baseline}")
-        if self._races and self._baseline not in self._done and self._done >= self._races.keys():
-            yield from self._skip(self._baseline, self._cells[self._baseline], "every comparison is settled")
+        for arm in self._cells:
+            if arm not in self._done and (settlement := self._settlement(arm)):
+                self._done.add(arm)
+                slots = (slot for name in settlement.scenarios for slot in self._cells[arm][name])
+                if tickets := tuple(one.ticket for one in slots if one.status != "running" and not _has_ended(one)):
+                    yield j.Skipped(tickets=tickets, reason="settled", detail=settlement.detail)
+
+    def reopen(self) -> list[j.Ticket]:
+        """The runs that were left out and are needed after all, since a rerun or a regrade changed a result."""
+        needed = []
+        for arm in [arm for arm in self._cells if arm in self._done]:
+            settlement = self._settlement(arm)
+            spared = set(settlement.scenarios if settlement else ())
+            slots = (slot for name, slots in self._cells[arm].items() if name not in spared for slot in slots)
+            needed += [slot.ticket for slot in slots if status_of(slot) == "settled"]
+            self._done.remove(arm)
+        return needed
 
     def _start_counting(self) -> None:
         state, limit = self._state, self._gates.min_pass_rate
@@ -114,21 +130,26 @@ class EarlyStop:
             if limit is None and arm != self._baseline
         }
 
-    def _settle_gate(self, arm: str, met: bool) -> Iterator[j.Skipped]:
-        """A miss is final. A pass is final only for runs that nothing else could fail."""
-        scenarios: Iterable[str] = self._cells[arm]
-        if met and self._gates.given.keys() - {"min_pass_rate", "budget_agents"}:
-            scenarios = ()
-        elif met:
-            scenarios = [name for name in scenarios if not is_high_risk(self._state.scenarios[name].tags)]
-        outcome = "is sure to reach" if met else "cannot reach"
-        return self._skip(arm, scenarios, f"{arm} {outcome} a pass rate of {self._gates.min_pass_rate:g}")
+    def _settlement(self, arm: str) -> _Settlement | None:
+        if gate := self._pass_rates.get(arm):
+            met = gate.advance(self._counted)
+            return None if met is None else self._gate_settlement(arm, met)
+        if race := self._races.get(arm):
+            decision = race.advance(self._counted)
+            verb = "shows no clear difference from" if decision == "undecided" else f"is {decision} than"
+            return _Settlement(self._cells[arm], f"{arm} {verb} {self._baseline}") if decision else None
+        if self._races and all(race.advance(self._counted) for race in self._races.values()):
+            return _Settlement(self._cells[arm], "every comparison is settled")
+        return None
 
-    def _skip(self, arm: str, scenarios: Iterable[str], detail: str) -> Iterator[j.Skipped]:
-        self._done.add(arm)
-        slots = (slot for name in scenarios for slot in self._cells[arm][name])
-        if tickets := tuple(slot.ticket for slot in slots if slot.status != "running" and not _has_ended(slot)):
-            yield j.Skipped(tickets=tickets, reason="settled", detail=detail)
+    def _gate_settlement(self, arm: str, met: bool) -> _Settlement:
+        """A miss is final. A pass spares only the runs that could not fail the arm in some other way."""
+        rate = f"a pass rate of {self._gates.min_pass_rate:g}"
+        if not met:
+            return _Settlement(self._cells[arm], f"{arm} cannot reach {rate}")
+        alone = self._gates.given.keys() <= {"min_pass_rate", "budget_agents"}
+        spared = [name for name in self._cells[arm] if alone and not is_high_risk(self._state.scenarios[name].tags)]
+        return _Settlement(spared, f"{arm} is sure to reach {rate}")
 
 
 def _has_ended(slot: Slot) -> bool:

@@ -85,7 +85,8 @@ class Engine:
         return c.Reply(ok=True)
 
     def _queue(self, command: c.Start | c.Rerun) -> c.Reply:
-        tickets = tuple(affected(self.state, command))
+        reopened = self._early_stop.reopen() if isinstance(command, c.Start) and command.everything else []
+        tickets = tuple(sorted((*affected(self.state, command), *reopened), key=lambda ticket: ticket.slot))
         if tickets and self.ledger.fault:
             return c.Reply(ok=False, message=self.ledger.fault)
         if tickets and policy.budget_exhausted(self.state):

@@ -93,6 +93,8 @@ async def open_ledger(batch_dir: Path) -> AsyncIterator[Ledger]:
 
 
 def engine_alive(batch_dir: Path) -> bool:
+    if not (batch_dir / LOCK).exists():
+        return False
     try:
         with locked(batch_dir / LOCK, wait=False, shared=True):
             return False

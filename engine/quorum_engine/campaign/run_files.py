@@ -14,7 +14,7 @@ from quorum_engine.trace.atif_import import from_atif
 from quorum_engine.trace.session_file import encode
 
 MAX_LISTED = 5000
-_NOT_LISTED = ("/.git/", "/node_modules/", "/__pycache__/")
+_NOT_LISTED = layout.REPLACEABLE | {".git"}
 
 
 class RunFiles:
@@ -48,11 +48,9 @@ class RunFiles:
         run_dir, found = self._root / Path(run_id).name, list[RunFile]()
         with suppress(OSError), os.scandir(run_dir) as entries:
             for entry in sorted(entries, key=lambda entry: (_rank(entry), entry.name)):
-                below = (
-                    walk_beneath(run_dir, entry.name) if entry.is_dir(follow_symlinks=False) else [(entry.name, entry)]
-                )
-                shown = (item for item in below if not any(part in item[0] for part in _NOT_LISTED))
-                paths = sorted(path for path, _ in itertools.islice(shown, MAX_LISTED - len(found)))
+                is_folder = entry.is_dir(follow_symlinks=False)
+                below = walk_beneath(run_dir, entry.name, _NOT_LISTED) if is_folder else [(entry.name, entry)]
+                paths = sorted(path for path, _ in itertools.islice(below, max(0, MAX_LISTED - len(found))))
                 found += filter(None, (self.stat(run_id, path) for path in paths))
         return found
 

@@ -45,6 +45,10 @@ class Arm(Shape):
         return self.mode == "offline" or scenario.coding_agents is None or self.agent.name in scenario.coding_agents
 
     @property
+    def model(self) -> str | None:
+        return self.credential.model if self.credential else self.agent.model
+
+    @property
     def max_concurrency(self) -> float:
         stated = self.credential.max_concurrency if self.credential else None
         return stated or (1 if self.takes_turns else float("inf"))

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Literal
 
 from quorum_engine.contracts.verdict import ChangedFile, Changes
 from quorum_engine.runner.patch import Content, file_patch
+from quorum_engine.sandbox import layout
 from quorum_engine.sandbox.beneath import open_beneath, read_beneath
 
 if TYPE_CHECKING:
@@ -19,9 +20,7 @@ if TYPE_CHECKING:
 
 MAX_TEXT_BYTES = 8 << 20
 MAX_PATCH_BYTES = 32 << 20
-NEVER_COUNTED = frozenset(
-    {".git", "node_modules", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".venv"}
-)
+NEVER_COUNTED = layout.REPLACEABLE | {".git"}
 _CLOCK_TICK_NS = 2_000_000_000  # the coarsest file times in use
 
 

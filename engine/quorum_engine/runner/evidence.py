@@ -82,12 +82,11 @@ async def write_evidence(
     spec: RunSpec, evidence: Evidence, trace: Trace, meter: Meter, baseline: Baseline, scrubber: Scrubber
 ) -> None:
     arm, charges = spec.arm, meter.logged_charges
-    model = arm.credential.model if arm.credential else arm.agent.model
 
     def write() -> None:
         if evidence.usage:
             write_atomic(spec.run_dir / layout.USAGE, pretty_shape(evidence.usage))
-        if atif := to_atif(trace, agent=arm.agent.name, version=arm.cli_version, model=model, charges=charges):
+        if atif := to_atif(trace, agent=arm.agent.name, version=arm.cli_version, model=arm.model, charges=charges):
             write_atomic(spec.run_dir / layout.TRAJECTORY, scrubber.clean(pretty(atif)))
         evidence.changes, patch = baseline.compare()
         if patch:

@@ -46,7 +46,7 @@ class Loan:
         for login, lent in self._lent.items():
             copy = read_beneath(self._home, login.target, _MAX_BYTES)
             if copy is not None and copy != lent:
-                self._scrubber.add(_secrets(copy))
+                self._scrubber.add(secrets_in(copy))
                 if login.refreshes and write_back(login, copy, lent):
                     self._lent[login] = copy
             elif login.refreshes:
@@ -71,7 +71,7 @@ class Loan:
         return True
 
     def _lend(self, login: Login, content: bytes) -> None:
-        self._scrubber.add(_secrets(content))
+        self._scrubber.add(secrets_in(content))
         replace_beneath(self._home, login.target, content)
         self._lent[login] = content
 
@@ -81,7 +81,7 @@ def reclaim(logins: Sequence[Login], home: Path, scrubber: Scrubber) -> None:
     for login in logins:
         if (copy := read_beneath(home, login.target, _MAX_BYTES)) is not None:
             source = login.source.read_bytes()
-            scrubber.add([*_secrets(copy), *_secrets(source)])
+            scrubber.add([*secrets_in(copy), *secrets_in(source)])
             if login.refreshes and (home / login.target).stat().st_mtime > login.source.stat().st_mtime:
                 write_back(login, copy, source)
         remove_beneath(home, login.target)
@@ -122,12 +122,12 @@ def _leaves(value: object, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[s
         yield path, value
 
 
-def _secrets(content: bytes) -> list[str]:
+def secrets_in(content: bytes) -> list[str]:
     try:
         leaves = list(_leaves(orjson.loads(content)))
     except (orjson.JSONDecodeError, RecursionError):
         text = content.decode(errors="replace")
-        return text.split() if len(text.split()) == 1 else _TOML_OR_TEXT_SECRET.findall(text)
+        return _TOML_OR_TEXT_SECRET.findall(text) or (text.split() if len(text.split()) == 1 else [])
     return [value for path, value in leaves if isinstance(value, str) and path and _SECRET.search(path[-1])]
 
 

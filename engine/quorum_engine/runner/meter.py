@@ -3,13 +3,16 @@
 from quorum_engine.contracts.economics import Approximation
 from quorum_engine.contracts.journal import Spending
 from quorum_engine.contracts.purse import Spender
-from quorum_engine.contracts.run import RunSpec
+from quorum_engine.contracts.run import Arm, RunSpec
 from quorum_engine.contracts.session import Usage
 from quorum_engine.contracts.tokens import Charge, Tokens
 from quorum_engine.contracts.verdict import Limit
 from quorum_engine.runner.link import RunLink
 from quorum_engine.trace import pricing
 from quorum_engine.trace.trace import Trace
+
+LOG_IS_WRONG = ("log-exceeds-gateway", "log-has-no-usage")
+"""Of the ways in which a log can differ from the gateway, those that side requests do not explain."""
 
 
 class Meter:
@@ -63,7 +66,7 @@ class Meter:
         fresh = [event for event in trace.events[self._events_read : end] if type(event) is Usage]
         if fresh:
             await pricing.warm_up()
-            self._logged.update((usage.response, self._price(usage)) for usage in fresh if usage.tokens.total)
+            self._logged |= {one.response: price_logged(self._spec.arm, one) for one in fresh if one.tokens.total}
             if not self.by_gateway:
                 self._link.spent(self.spending)
         self._events_read = end
@@ -82,17 +85,15 @@ class Meter:
 
     def cross_check(self) -> list[Approximation]:
         metered, logged = _tokens(self._metered["agent"]).total, _tokens(self.logged_charges).total
-        if not metered or not logged or metered == logged:
+        if not metered or metered == logged:
             return []
-        kind = "log-exceeds-gateway" if logged > metered else "requests-not-in-log"
+        kind = "log-exceeds-gateway" if logged > metered else "requests-not-in-log" if logged else "log-has-no-usage"
         return [Approximation(kind=kind, detail=f"the gateway metered {metered} tokens; the log shows {logged}")]
 
-    def _price(self, usage: Usage) -> Charge:
-        arm = self._spec.arm
-        model = usage.model or (arm.credential.model if arm.credential else arm.agent.model) or "unknown"
-        return pricing.price(
-            model, usage.tokens, credential=arm.credential, time=usage.time, response_id=usage.response
-        )
+
+def price_logged(arm: Arm, usage: Usage) -> Charge:
+    model = usage.model or arm.model or "unknown"
+    return pricing.price(model, usage.tokens, credential=arm.credential, time=usage.time, response_id=usage.response)
 
 
 def _dollars(charges: list[Charge]) -> float | None:

@@ -3,7 +3,8 @@
 import asyncio
 from contextlib import suppress
 
-from quorum_engine.contracts.economics import Approximation, Economics, TokenUsage
+from quorum_engine.agents.registry import log_place
+from quorum_engine.contracts.economics import Approximation, Economics
 from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.contracts.journal import Spending
 from quorum_engine.contracts.run import RunSpec
@@ -12,17 +13,18 @@ from quorum_engine.contracts.verdict import Problem, Verdict
 from quorum_engine.runner.compose import Facts, compose
 from quorum_engine.runner.keys import NotSignedIn, find_keys
 from quorum_engine.runner.logins import reclaim
+from quorum_engine.runner.meter import price_logged
 from quorum_engine.runner.record import verdict_of, write_verdict
 from quorum_engine.runner.workshop import Workshop
 from quorum_engine.sandbox import layout
 from quorum_engine.sandbox.enclosure import clean_up
 from quorum_engine.store.runs import read_verdict
-from quorum_engine.trace.economics import economics, token_usage
+from quorum_engine.trace.economics import CUT_SHORT, economics, token_usage
+from quorum_engine.trace.reader import LogReader
+from quorum_engine.trace.trace import Trace
 
 _INTERRUPTED = Problem(stage="stopped", cause="interrupted", message="the engine ended while this run was in flight")
-_FLOOR = Approximation(
-    kind="interrupted", detail="what the journal held when the engine ended; more may have been spent"
-)
+_FLOOR = Approximation(kind=CUT_SHORT, detail="the engine ended during the run, so more may have been spent")
 
 
 async def salvage(spec: RunSpec, workshop: Workshop, started: float, spending: Spending) -> Verdict:
@@ -36,16 +38,26 @@ async def salvage(spec: RunSpec, workshop: Workshop, started: float, spending: S
         workshop.scrubber.add([keys.key] if keys.key else [])
         reclaim(keys.logins, spec.run_dir / layout.HOME, workshop.scrubber)
     await asyncio.to_thread(workshop.scrubber.tree, spec.run_dir)
-    verdict = verdict_of(spec, compose(Facts(problem=_INTERRUPTED)), started, None, economics=_spent(spec, spending))
+    spent = await asyncio.to_thread(_spent, spec, spending)
+    verdict = verdict_of(spec, compose(Facts(problem=_INTERRUPTED)), started, None, economics=spent)
     return await write_verdict(spec, verdict, workshop.scrubber)
 
 
 def _spent(spec: RunSpec, spending: Spending) -> Economics | None:
-    def side(model: str, tokens: Tokens | None, usd: float | None) -> TokenUsage | None:
-        charges = [Charge(model, tokens or Tokens(), usd)] if tokens or usd else []
-        return token_usage(charges, duration_ms=None, metered_by="log", approximations=(_FLOOR,))
+    """The log can be ahead of the journal, and the journal ahead of the log: whichever shows more stands."""
+    grader = spec.conditions.grader
+    agent = _journalled(spec.arm.model, spending.tokens, spending.agent_usd)
+    agent = max(_logged(spec), agent, key=lambda charges: sum(charge.tokens.total for charge in charges))
+    qa = _journalled(grader.credential.model if grader else None, spending.qa_tokens, spending.qa_usd)
+    sides = (token_usage(side, duration_ms=None, metered_by="log", approximations=(_FLOOR,)) for side in (agent, qa))
+    return economics(*sides, qa_expected=spec.driver != "script")
 
-    credential, grader = spec.arm.credential, spec.conditions.grader
-    agent = side(credential.model if credential else "unknown", spending.tokens, spending.agent_usd)
-    qa = side(grader.credential.model if grader else "unknown", spending.qa_tokens, spending.qa_usd)
-    return economics(agent, qa, qa_expected=spec.driver != "script")
+
+def _journalled(model: str | None, tokens: Tokens | None, usd: float | None) -> list[Charge]:
+    return [Charge(model or "unknown", tokens, usd)] if tokens else []
+
+
+def _logged(spec: RunSpec) -> list[Charge]:
+    dialect, place = log_place(spec.arm.agent, spec.run_dir / layout.HOME, None, None)
+    trace = Trace(LogReader(dialect, place).stream(final=True) if dialect else ())
+    return [price_logged(spec.arm, usage) for usage in trace.usage.values()]

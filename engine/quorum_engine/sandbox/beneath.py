@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePath
 from typing import BinaryIO
@@ -43,14 +43,14 @@ def remove_beneath(root: Path, relative: str | PurePath) -> None:
         os.unlink(name, dir_fd=folder)
 
 
-def walk_beneath(root: Path, relative: str = "") -> Iterator[tuple[str, os.DirEntry[str]]]:
-    """Every regular file under `root/relative`, with its path from `root`. Links are passed over."""
+def walk_beneath(root: Path, relative: str = "", skip: Container[str] = ()) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    """Every regular file under `root/relative`, with its path from `root`, but for links and the names in `skip`."""
     pending = [relative]
     while pending:
         folder = pending.pop()
         try:
             with os.scandir(root / folder) as listing:
-                entries = list(listing)
+                entries = [entry for entry in listing if entry.name not in skip]
         except OSError:
             continue
         for entry in entries:

@@ -19,9 +19,15 @@ CAST = "terminal.cast"
 SCREEN = "screen.txt"
 QA = "gauntlet-agent"
 REGRADES = "regrades"
+PRUNED = "pruned.json"
 
 EVIDENCE = frozenset(
     {YARD, VERDICT, PHASE, TRAJECTORY, SESSION, RAW_SESSIONS, USAGE, GENERATIONS, CREDENTIALS}
-    | {OUTPUT, CHECK_OUTPUT, DIFF, CAST, SCREEN, QA, REGRADES, "batch.json"}
+    | {OUTPUT, CHECK_OUTPUT, DIFF, CAST, SCREEN, QA, REGRADES, PRUNED, "batch.json"}
 )
 """Written by quorum alone. An agent can neither see nor create these."""
+
+REPLACEABLE = frozenset(
+    {"node_modules", ".venv", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis"}
+)
+"""Dependency trees and caches, which tools make and which are no part of an agent's work."""

@@ -8,10 +8,12 @@ from quorum_engine.sandbox import layout
 
 BATCHES = "batches"
 BATCH_FILE = "batch.json"
+BUNDLE_MANIFEST = "manifest.json"
+BUNDLE_RUNS = "runs"
 
 
 def results_root(lab: Path, given: Path | None) -> Path:
-    return (given or lab / "results").resolve()
+    return _unbundled((given or lab / "results").resolve())
 
 
 def is_batch(folder: Path) -> bool:
@@ -56,12 +58,21 @@ def find_target(target: str | None, root: Path) -> Path:
     return _batch_named(target, root) or _newest_run(root, f"{target}-", missing)
 
 
+def finished_runs(root: Path) -> list[Path]:
+    return sorted(folder for folder in _children(root) if (folder / layout.VERDICT).is_file())
+
+
+def _unbundled(folder: Path) -> Path:
+    """An exported bundle keeps its results one level down."""
+    return folder / BUNDLE_RUNS if (folder / BUNDLE_MANIFEST).is_file() and (folder / BUNDLE_RUNS).is_dir() else folder
+
+
 def _batch_named(target: str, root: Path) -> Path | None:
     for folder in (Path(target), root / BATCHES / target):
         if is_batch(folder):
             return folder.resolve()
-    if (Path(target) / BATCHES).is_dir():
-        return find_batch(None, Path(target).resolve())
+    if ((other := _unbundled(Path(target))) / BATCHES).is_dir():
+        return find_batch(None, other.resolve())
     matches = [folder for folder in _children(root / BATCHES) if folder.name.endswith(f"-{target}")]
     if len(matches) > 1:
         raise ConfigError(f"{target}: several batches end so: {', '.join(sorted(folder.name for folder in matches))}")
