@@ -7,7 +7,9 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
+from textual import events
 from textual.app import App, SystemCommand
+from textual.command import CommandPalette
 from textual.driver import Driver
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
@@ -17,7 +19,7 @@ from quorum_tui import figures
 from quorum_tui.keys import key
 from quorum_tui.safe_text import safe_line
 from quorum_tui.screens.batch import BatchScreen
-from quorum_tui.screens.page import Page
+from quorum_tui.screens.page import Page, Typing
 from quorum_tui.terminal import GuardedDriver, Outlet
 from quorum_tui.theme import DARK, LIGHT, PALETTES
 from quorum_tui.viewing.live import LiveBatch
@@ -64,6 +66,17 @@ class Cockpit(App[Exception], inherit_bindings=False):
         if not self.is_headless:
             for number in (signal.SIGHUP, signal.SIGTERM):
                 asyncio.get_running_loop().add_signal_handler(number, self.exit)
+
+    async def on_event(self, event: events.Event) -> None:
+        """Finishes each key before the next, so that keys typed ahead reach the screen that earlier ones open."""
+        if not isinstance(event, events.Key) or event.is_forwarded or isinstance(self.screen, CommandPalette):
+            await super().on_event(event)
+            return
+        await self.screen._mounted_event.wait()
+        if await self._check_bindings(event.key, priority=True) or await self._check_bindings(event.key):
+            return
+        if isinstance(self.screen, Typing) and event.is_printable and event.character:
+            self.screen.type(event.character)
 
     def notify(
         self,

@@ -4,10 +4,12 @@ import codecs
 import os
 import re
 import select
+import time
 from contextlib import suppress
 from typing import Any
 
 from textual._xterm_parser import XTermParser
+from textual.constants import ESCAPE_DELAY
 from textual.drivers.linux_driver import LinuxDriver
 
 # A legacy mouse report ends in three raw bytes. One that is split over two reads matches up to the end of the first.
@@ -57,21 +59,30 @@ class GuardedDriver(LinuxDriver):
         self._file = Outlet(2)
         super().start_application_mode()  # type: ignore[no-untyped-call]
 
+    def _get_terminal_size(self) -> tuple[int, int]:
+        """The terminal's own answer, since an exported COLUMNS goes stale with the first resize."""
+        with suppress(OSError):
+            if all(size := os.get_terminal_size(2)):
+                return size.columns, size.lines
+        return super()._get_terminal_size()
+
     def run_input_thread(self) -> None:
-        parser, decoder = XTermParser(), KeyDecoder()
+        parser, decoder, eager_until = XTermParser(), KeyDecoder(), 0.0
         while not self.exit_event.is_set():
-            data = self._read()
+            data = self._read(0.01 if time.monotonic() < eager_until else 0.1)
             if data == b"":
                 self._loop.call_soon_threadsafe(self._app.exit)
                 return
+            if data and data.endswith(b"\x1b"):  # the Escape key, unless more follows soon
+                eager_until = time.monotonic() + 2 * ESCAPE_DELAY
             text = decoder.feed(data) if data else ""
             for message in (*(parser.feed(text) if text else ()), *parser.tick()):
                 self.process_message(message)
 
-    def _read(self) -> bytes | None:
+    def _read(self, seconds: float) -> bytes | None:
         """None if nothing was typed, and empty if nothing ever will be."""
         try:
-            return os.read(self.fileno, 4096) if select.select([self.fileno], [], [], 0.1)[0] else None
+            return os.read(self.fileno, 4096) if select.select([self.fileno], [], [], seconds)[0] else None
         except BlockingIOError:
             return None
         except OSError:

@@ -25,7 +25,6 @@ class BatchScreen(SteeringPage):
     """It follows the batch for as long as it is on the stack, and then closes the client."""
 
     KEYS_TITLE = "Batch"
-    AUTO_FOCUS = "Grid"
     BINDINGS = [
         *STEERING_KEYS,
         key("n", "failure(1)", "next fail", "Show the next run that did not pass", bar=True),
@@ -35,14 +34,14 @@ class BatchScreen(SteeringPage):
         key("comma", "turn_run(-1)", "previous run", "Show the cell's previous run"),
         *TAB_KEYS,
         key("tab", "switch", "switch", "Move between the grid and the run"),
-        key("z", "zoom", "zoom", "Give the focused panel the whole screen, or take that back"),
+        key("z", "zoom", "zoom", "Zoom the focused panel, or unzoom it"),
         key("p", "pin", "pin", f"Pin the run, or unpin it; up to {MOST_PINS}"),
         key("v", "pins", "pins", "View the pinned runs side by side"),
     ]
 
     def __init__(self, live: LiveBatch) -> None:
         super().__init__(live)
-        self.grid, self.causes, self.pane = Grid(live), CauseList(live), RunPane(live)
+        self.grid, self.causes, self.pane = Grid(live, self._moved), CauseList(live, self._choose), RunPane(live)
         self.pins: list[Run] = []
         self._opened = self._zoomed = False
         self._active: Panel = self.grid
@@ -70,7 +69,7 @@ class BatchScreen(SteeringPage):
                 area.height // 2 if self._active is self.causes else min(needed, max(area.height // 2, 7))
             )
         else:
-            most = area.width * 11 // 20
+            most = min(max(area.width * 9 // 20, grid.width_needed(grid.measures.tight)), area.width * 11 // 20)
             side, pane = area.split_vertical(min(max(grid.width_needed(grid.measures.roomy), _NARROWEST_GRID), most))
             if side.height >= 3 * _SHORTEST_CAUSES:
                 above, below = side.split_horizontal(min(needed, side.height - max(side.height // 4, _SHORTEST_CAUSES)))
@@ -118,13 +117,10 @@ class BatchScreen(SteeringPage):
         if isinstance(command, Start | Rerun) and (cell := self.grid.cell):
             self._known = {run.id for run in cell.runs}
 
-    def on_grid_moved(self) -> None:
+    def _moved(self) -> None:
         self._known = None
         self.lay_out()
         self._show()
-
-    def on_cause_list_chosen(self, chosen: CauseList.Chosen) -> None:
-        self._choose(chosen.run)
 
     def on_descendant_focus(self) -> None:
         if isinstance(self.focused, Panel) and self.focused is not self._active:
@@ -207,9 +203,9 @@ class BatchScreen(SteeringPage):
         self.set_focus(panel, scroll_visible=False)
 
     def _choose(self, run: Run | None) -> None:
-        self._chosen, self._known = run, None
+        self._chosen = run
         self.grid.point_at(run)
-        self._show()
+        self._moved()
 
     def _show(self) -> None:
         """The run that was chosen in the cursor's cell, or else the most telling one."""

@@ -36,8 +36,6 @@ def passing_peer(state: BatchState, run: Run) -> Run | None:
 
 
 class CompareScreen(BatchPage):
-    AUTO_FOCUS = "Comparison"
-
     def __init__(self, live: LiveBatch, run: Run, peer: Run) -> None:
         super().__init__(live)
         self.comparison = Comparison(live, (run, peer))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from textual.app import ComposeResult
+from textual.binding import Binding
 from textual.containers import Horizontal
 from textual.geometry import Region
 from textual.screen import ModalScreen
@@ -30,23 +31,30 @@ class Prompt(ModalScreen[str | None]):
     Prompt Label { padding: 0 1; margin-right: 1; background: $primary; color: $background; text-style: bold; }
     Prompt SafeInput, Prompt SafeInput:focus { width: 1fr; background: $surface; background-tint: transparent; }
     """
-    BINDINGS = [key("escape ctrl+c", "dismiss", "cancel", "Cancel")]
+    BINDINGS = [Binding("enter", "accept", priority=True), Binding("escape,ctrl+c", "dismiss", priority=True)]
 
     def __init__(self, label: str, text: str = "", hint: str = "", on_change: Callable[[str], None] | None = None):
         super().__init__()
         self._label, self._on_change = label, on_change
-        self._input = SafeInput(text, safe_line(hint), compact=True)
+        self._input = SafeInput(text, safe_line(hint), compact=True, select_on_focus=False)
         self._input.cursor_blink = False
 
     def compose(self) -> ComposeResult:
         yield Horizontal(Label(self._label, markup=False), self._input)
 
+    def on_mount(self) -> None:
+        self.set_focus(self._input)
+        self._input.select_all()
+
+    def type(self, character: str) -> None:
+        self._input.replace(character, *self._input.selection)
+
     def on_input_changed(self, event: Input.Changed) -> None:
         if self._on_change and self.is_active:
             self._on_change(event.value)
 
-    def on_input_submitted(self, event: Input.Submitted) -> None:
-        self.dismiss(event.value)
+    def action_accept(self) -> None:
+        self.dismiss(self._input.value)
 
 
 class Confirm(ModalScreen[bool]):

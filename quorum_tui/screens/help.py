@@ -13,8 +13,8 @@ from quorum_tui.viewing.viewport import Viewport
 from quorum_tui.viewing.wording import LEGEND
 from quorum_tui.widgets.reader import Reader
 
-_KEY_WIDTH = 13
-_COLUMN = 76
+_KEY_WIDTH = 12
+_COLUMN = 66
 
 
 class HelpScreen(ModalScreen[None]):

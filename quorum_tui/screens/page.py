@@ -1,5 +1,7 @@
 """The base of every full screen: it places its panels, and keeps the key bar true to the bindings."""
 
+from typing import Protocol, runtime_checkable
+
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.dom import DOMNode
@@ -15,7 +17,16 @@ from quorum_tui.widgets.panel import Panel
 KeyGroups = list[tuple[DOMNode, list[Binding]]]
 
 
+@runtime_checkable
+class Typing(Protocol):
+    """A screen that takes the characters that are bound to no action."""
+
+    def type(self, character: str) -> None: ...
+
+
 class Page(Screen[None], inherit_bindings=False):
+    """Its first panel starts with the focus."""
+
     DEFAULT_CSS = "Page { overflow: hidden hidden; }"
 
     def __init__(self) -> None:
@@ -55,7 +66,7 @@ class Page(Screen[None], inherit_bindings=False):
 
     def on_mount(self) -> None:
         self.bindings_updated_signal.subscribe(self, lambda _: self._offer_keys())
-        self._offer_keys()
+        self.set_focus(self.panels()[0], scroll_visible=False)
 
     def on_resize(self) -> None:
         self.lay_out()

@@ -15,7 +15,6 @@ _NARROWEST = 64
 
 class PinsScreen(SteeringPage):
     KEYS_TITLE = "Pinned runs"
-    AUTO_FOCUS = "RunPane"
     BINDINGS = [
         key("tab", "switch(1)", "next pane", "Go to the next pane", bar=True),
         key("shift+tab", "switch(-1)", "previous pane", "Go to the previous pane"),

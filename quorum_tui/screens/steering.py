@@ -84,8 +84,8 @@ class SteeringPage(BatchPage):
             tickets += [*state.queue, *(run.ticket for run in state.running.values())]
         send = partial(self.send, command, lambda reply: f"{_DONE[verb]} {figures.count(len(reply.tickets), 'run')}.")
         if not tickets:
-            self.notify(_NOTHING[verb])
-        elif verb != "stop" and len(tickets) == 1 and not self._paid(tickets):
+            self.notify("The engine died: S resumes the batch." if state.engine == "lost" else _NOTHING[verb])
+        elif len(tickets) == 1 and not (verb == "stop" or everything or self._paid(tickets)):
             send()
         else:
             self._confirm(verb, tickets, send)

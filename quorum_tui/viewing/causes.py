@@ -1,5 +1,6 @@
 """The runs that did not pass, grouped by cause. The groups are kept up as slots change."""
 
+import re
 from collections.abc import Iterable
 
 from quorum_engine.campaign.state import BatchState, Run
@@ -8,6 +9,14 @@ from quorum_tui.viewing.wording import fault, label
 
 Kind = tuple[str, str, str]
 """The verdict, its triage label, and whose fault that is."""
+
+
+_FAILED_CHECKS = re.compile(r"\d+ of \d+ post-checks failed: (.+?)(?: \([^()]*\))?", re.DOTALL)
+
+
+def _gist(reason: str) -> str:
+    """Runs that first failed the same check belong together, however many more they failed."""
+    return found[1] if (found := _FAILED_CHECKS.fullmatch(reason)) else reason
 
 
 class Causes:
@@ -31,7 +40,10 @@ class Causes:
                 self._remove(ticket)
             if run and outcome:
                 changed = True
-                kind, reason = self._filed[ticket] = (outcome.final, label(outcome), fault(outcome)), outcome.reason
+                kind, reason = self._filed[ticket] = (
+                    (outcome.final, label(outcome), fault(outcome)),
+                    _gist(outcome.reason),
+                )
                 self.groups.setdefault(kind, {}).setdefault(reason, {})[ticket] = run
         return changed
 

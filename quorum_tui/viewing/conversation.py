@@ -4,6 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Iterable, Iterator
 from functools import partial
 
+import orjson
+
 from quorum_engine.campaign.client import BatchClient
 from quorum_engine.campaign.state import Run
 from quorum_engine.contracts.session import MAIN, Call, Notice, Prompt, Result, Said, SessionEvent, Spawned
@@ -23,16 +25,22 @@ def session_file(client: BatchClient, run_id: str) -> RemoteFile:
     return RemoteFile(client, run_id, layout.SESSION, chunk=512 << 10, head=512 << 10)
 
 
-def conversation(client: BatchClient, run: Run) -> FileDocument:
-    decoded: dict[tuple[int, int], SessionEvent | None] = {}
+class Conversation(FileDocument):
+    has_cursor = True
 
-    def build(records: list[Record]) -> list[Block]:
-        nonlocal decoded
-        decoded = {each[:2]: decoded.get(each[:2]) or _decode(each) for each in records if each.closed}
-        events = [(start, event) for (start, _), event in decoded.items() if event]
-        return [_block(run, step, depth) for step, depth in nested(events)]
+    def __init__(self, client: BatchClient, run: Run) -> None:
+        super().__init__(session_file(client, run.id), self._blocks, "Nothing is logged.")
+        self._run = run
+        self._decoded: dict[int, SessionEvent | None] = {}
 
-    return FileDocument(session_file(client, run.id), build, "Nothing is logged.", has_cursor=True)
+    def spelled(self, text: str) -> str:
+        return orjson.dumps(text).decode()[1:-1]
+
+    def _blocks(self, records: list[Record]) -> list[Block]:
+        known = self._decoded
+        self._decoded = {each.start: known.get(each.start) or _decode(each) for each in records if each.closed}
+        events = [(start, event) for start, event in self._decoded.items() if event]
+        return [_block(self._run, step, depth) for step, depth in nested(events)]
 
 
 async def events_of(client: BatchClient, run_id: str) -> AsyncIterator[Placed]:
@@ -122,5 +130,6 @@ def _block(run: Run, step: Step, depth: int) -> Block:
     since = stopwatch(time - run.started) if time is not None and time >= run.started - 1 else ""
     lead = [(f"{since:>5} ", "dim"), ("│ " * depth, "tool")]
     live = run.outcome is None and step.result is None
-    keys = () if step.result_key is None else (step.result_key,)
-    return Block(step.key, partial(step.lines, lead, live=live), (keys, depth, live), keys=keys)
+    return Block(
+        step.key, partial(step.lines, lead, live=live), (step.result_key, depth, live), joined_key=step.result_key
+    )

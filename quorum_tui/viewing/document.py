@@ -1,7 +1,7 @@
 """What a reader scrolls through: blocks of lines, which are drawn only when they come into view."""
 
 from collections.abc import Awaitable, Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from quorum_tui.viewing.spans import Spans
@@ -34,8 +34,12 @@ class Block:
     stamp: Hashable = None
     """Changes whenever the drawing would."""
     link: Link | None = None
-    keys: Sequence[int] = field(default=())
-    """Further lines of the file that it shows."""
+    joined_key: int | None = None
+    """A later line of the file that it also shows."""
+
+    @property
+    def last_key(self) -> int:
+        return self.joined_key or self.key
 
 
 def block(key: int, lines: Sequence[Line], link: Link | None = None) -> Block:
@@ -62,8 +66,8 @@ class Document:
         if self._load:
             self.blocks = await self._load()
 
-    async def grow(self, *, backward: bool) -> bool:
-        """Loads more on one side, and says whether there was more."""
+    async def grow(self, keep: Sequence[Block], *, backward: bool) -> bool:
+        """Loads more on one side without losing the blocks to `keep`, and says whether there was more."""
         return False
 
     async def seek(self, key: int | None) -> None:
@@ -86,11 +90,10 @@ class Document:
 class FileDocument(Document):
     """Only a window of it is in memory."""
 
-    def __init__(
-        self, file: RemoteFile, build: Callable[[list[Record]], list[Block]], empty: str, *, has_cursor: bool = False
-    ) -> None:
+    has_cursor = False
+
+    def __init__(self, file: RemoteFile, build: Callable[[list[Record]], list[Block]], empty: str) -> None:
         super().__init__(empty=empty)
-        self.has_cursor = has_cursor
         self._window = Window(file)
         self._build = build
         self._built: list[Record] = []
@@ -99,9 +102,12 @@ class FileDocument(Document):
         await self._window.refresh(to_end=to_end)
         self._rebuild()
 
-    async def grow(self, *, backward: bool) -> bool:
+    async def grow(self, keep: Sequence[Block], *, backward: bool) -> bool:
         before = self.extent
-        await (self._window.earlier() if backward else self._window.later())
+        if backward:
+            await self._window.earlier(max((block.last_key for block in keep), default=before[1]))
+        else:
+            await self._window.later(min((block.key for block in keep), default=before[0]))
         self._rebuild()
         return self.extent != before
 
@@ -112,9 +118,13 @@ class FileDocument(Document):
 
     async def seek_text(self, text: str, beyond: int, *, backward: bool) -> int | None:
         start, end = (0, beyond) if backward else (beyond, self._window.size or 0)
-        if (found := await self._window.file.find(text, start, end, backward=backward)) is not None:
+        if (found := await self._window.file.find(self.spelled(text), start, end, backward=backward)) is not None:
             await self.seek(found)
         return found
+
+    def spelled(self, text: str) -> str:
+        """How the file writes `text`."""
+        return text
 
     def share(self, index: int) -> float:
         if self.is_whole_before and self.is_whole_after:
@@ -128,5 +138,5 @@ class FileDocument(Document):
     def _rebuild(self) -> None:
         window = self._window
         self.is_whole_before, self.is_whole_after = window.start == 0, window.end >= (window.size or 0)
-        if window.records != self._built:
+        if window.records is not self._built:
             self._built, self.blocks = window.records, self._build(window.records)

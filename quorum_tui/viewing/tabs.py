@@ -7,7 +7,7 @@ from quorum_engine.campaign.state import Run
 from quorum_engine.contracts.journal import Outcome
 from quorum_engine.sandbox import layout
 from quorum_tui.viewing import plain, reports
-from quorum_tui.viewing.conversation import conversation
+from quorum_tui.viewing.conversation import Conversation
 from quorum_tui.viewing.document import Block, Document, FileDocument, Line, block
 from quorum_tui.viewing.live import LiveBatch
 from quorum_tui.viewing.viewport import Viewport
@@ -24,7 +24,7 @@ def raw_file(batch: LiveBatch, run: Run, path: str) -> Viewport:
 
 
 def _session(batch: LiveBatch, run: Run) -> Viewport:
-    return Viewport(conversation(batch.client, run), following=True)
+    return Viewport(Conversation(batch.client, run), following=True)
 
 
 class _Terminal(FileDocument):
@@ -38,6 +38,7 @@ class _Terminal(FileDocument):
         if await self._screen.size() is None:
             await super().refresh(to_end=to_end)
         else:
+            self.is_whole_before = self.is_whole_after = True
             self.blocks = _screen_blocks(await self._screen.read(0, _LARGEST_SCREEN))
 
     async def seek(self, key: int | None) -> None:

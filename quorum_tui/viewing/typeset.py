@@ -18,7 +18,7 @@ class Setting:
     width: int
     wrap: bool = True
     shift: int = 0
-    """Characters scrolled out to the left, when not wrapping."""
+    """Characters scrolled out to the left of a line that is not wrapped."""
     sought: str = ""
 
     def rows(self, line: Line) -> list[Strip]:
@@ -27,7 +27,7 @@ class Setting:
         body = self._marked([(clean(text), ink) for text, ink in line.body])
         plain = "".join(text for text, _ in body)
         if line.single or not self.wrap:
-            cuts = [0 if line.single else self.shift, len(plain)]
+            cuts = [self.shift, len(plain)]
         else:
             beside = max(room - width_of(line.tail) - bool(line.tail), 1)
             cuts = [0, *divide_line(plain, beside), len(plain)]

@@ -42,7 +42,7 @@ class Viewport:
 
     def index_of(self, key: int) -> int:
         """The block that shows `key`, or else the nearest."""
-        distances = [0 if key in block.keys else abs(block.key - key) for block in self.blocks]
+        distances = [0 if key == block.joined_key else abs(block.key - key) for block in self.blocks]
         return distances.index(min(distances)) if distances else 0
 
     @property
@@ -113,6 +113,17 @@ class Viewport:
     def holds(self, index: int, text: str, *, expanded: bool = True) -> bool:
         lines = self.blocks[index].draw(expanded)
         return any(text.lower() in "".join(part for part, _ in (*line.lead, *line.body)).lower() for line in lines)
+
+    def nearby(self) -> list[Block]:
+        """The blocks in view, and more than a page on either side."""
+        return self.blocks[max(self.top[0] - 2 * self.height, 0) : self.top[0] + 3 * self.height]
+
+    def runs_short(self, *, backward: bool) -> bool:
+        """Whether turning a page could need blocks that are not loaded."""
+        self.visible()
+        if backward:
+            return not self.document.is_whole_before and self.top[0] <= self.height
+        return not self.document.is_whole_after and len(self.blocks) - self.top[0] <= 2 * self.height
 
     def thumb(self) -> range:
         """The rows of a scroll bar's thumb; none if everything shows."""

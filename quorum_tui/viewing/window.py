@@ -1,12 +1,17 @@
 """A sliding window of lines on a run's file, so that time and memory do not depend on the file's size."""
 
+from bisect import bisect
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import NamedTuple
 
 from quorum_engine.campaign.client import BatchClient
 
 _STRIDE = 1 << 20
+_USUAL_CHUNKS = 8
+_MOST_CHUNKS = 64
+_LINE_COST = 16
 _LONGEST_LINE = 64 << 20
 """Looking back for a line's start ends here, and the rest counts as another line."""
 
@@ -84,8 +89,7 @@ class RemoteFile:
 
 
 class Window:
-    MOST_LINES = 40_000
-    MOST_CHUNKS = 8
+    """It holds whole lines; only the file's last one can be unfinished."""
 
     def __init__(self, file: RemoteFile) -> None:
         self.file = file
@@ -104,37 +108,45 @@ class Window:
     async def refresh(self, *, to_end: bool) -> None:
         self.size = await self.file.size()
         size = self.size or 0
-        if size < self.end or not self.records:
+        if size < self.end or not self.records or (to_end and size - self.end > self.file.chunk):
             await self.seek(size if to_end else 0)
-        elif to_end and size - self.end > self.file.chunk:
-            await self.seek(size)
-        elif to_end:
-            await self.later()
+        elif to_end and size > self.end:
+            await self.later(keep=self.end - self.file.chunk)
 
     async def seek(self, offset: int) -> None:
         """Moves to the lines around `offset`."""
-        records: list[Record] = []
         start = await self.file.line_start(max(offset - self.file.chunk, 0))
-        await self.file.extend(records, start, min(offset + self.file.chunk, self.size or 0))
-        self.records = records
+        self.records = await self._extended([], start, offset + self.file.chunk)
 
-    async def later(self) -> None:
-        records = list(self.records)
-        reach = _STRIDE if records and records[-1].left_out and not records[-1].closed else self.file.chunk
-        await self.file.extend(records, self.end, min(self.end + reach, self.size or 0))
-        self.records = records[-max(self._room(records[::-1]), len(records) - len(self.records) + 200) :]
+    async def later(self, keep: int) -> None:
+        """Reads on. To stay small it forgets early lines, but none from the offset `keep` on."""
+        records = await self._extended(self.records, self.end, self.end + self.file.chunk)
+        needed = sum(record.end > keep for record in records)
+        if needed <= self._room(records[::-1], _MOST_CHUNKS):
+            self.records = records[-max(self._room(records[::-1], _USUAL_CHUNKS), needed) :]
 
-    async def earlier(self) -> None:
-        records: list[Record] = []
+    async def earlier(self, keep: int) -> None:
         start = await self.file.line_start(max(self.start - self.file.chunk, 0))
+        records: list[Record] = []
         await self.file.extend(records, start, self.start)
-        fresh, records = len(records), records + self.records
-        self.records = records[: max(self._room(records), fresh + 200)]
+        records += self.records
+        needed = sum(record.start <= keep for record in records)
+        if needed <= self._room(records, _MOST_CHUNKS):
+            self.records = records[: max(self._room(records, _USUAL_CHUNKS), needed)]
 
-    def _room(self, records: list[Record]) -> int:
-        """How many of `records`, from the first on, the window may hold."""
-        room = self.file.chunk * self.MOST_CHUNKS
-        for count, record in enumerate(records[: self.MOST_LINES]):
-            if (room := room - len(record.head)) < 0:
-                return count
-        return self.MOST_LINES
+    async def _extended(self, records: list[Record], start: int, end: int) -> list[Record]:
+        """With the lines that begin before `end`."""
+        records, size, stride = list(records), self.size or 0, self.file.head
+        await self.file.extend(records, start, min(end, size))
+        count = len(records)
+        while count and not (last := records[count - 1]).closed and last.end < min(size, end + _LONGEST_LINE):
+            await self.file.extend(records, last.end, min(last.end + stride, size))
+            if records[count - 1] is last:
+                break
+            stride = _STRIDE
+        return records[:count]
+
+    def _room(self, records: list[Record], chunks: int) -> int:
+        """How many of `records`, from the first on, fit in that many chunks of memory."""
+        sizes = accumulate(len(record.head) + _LINE_COST for record in records)
+        return bisect(list(sizes), self.file.chunk * chunks)

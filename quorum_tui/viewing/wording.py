@@ -13,8 +13,8 @@ GLYPHS |= {"running": ("●", "running"), "queued": ("·", "dim"), "skipped": ("
 LEGEND: list[tuple[Span, str]] = [
     (GLYPHS["pass"], "Passed"),
     (GLYPHS["fail"], "Failed, by the agent's doing"),
-    (GLYPHS["indeterminate"], "Indeterminate: not the agent's doing, and in no pass rate"),
-    (GLYPHS["running"], "Running, with its phase and time; quiet if it logs nothing"),
+    (GLYPHS["indeterminate"], "Indeterminate: no verdict, and in no pass rate"),
+    (GLYPHS["running"], "Running; quiet if it has long logged nothing"),
     (GLYPHS["queued"], "Waiting in the queue"),
     (GLYPHS["skipped"], "Not started"),
     (("+", "dim"), "Reruns follow; they are in no pass rate"),

@@ -1,19 +1,20 @@
 """The list of failures by cause, under the grid."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
 
 from textual import events
-from textual.message import Message
 from textual.strip import Strip
 
 from quorum_engine.campaign.state import Run
 from quorum_engine.contracts.journal import Ticket
 from quorum_tui import figures
 from quorum_tui.keys import key
+from quorum_tui.safe_text import safe_line
 from quorum_tui.viewing.causes import Causes, Kind
+from quorum_tui.viewing.document import Line
 from quorum_tui.viewing.live import LiveBatch
 from quorum_tui.viewing.spans import Spans
+from quorum_tui.viewing.typeset import Setting
 from quorum_tui.viewing.wording import GLYPHS
 from quorum_tui.widgets.panel import Panel
 
@@ -31,12 +32,9 @@ class CauseList(Panel, can_focus=True):
         key("escape", "screen.back", "back", "Go back to the grid", bar=True),
     ]
 
-    @dataclass
-    class Chosen(Message):
-        run: Run
-
-    def __init__(self, live: LiveBatch) -> None:
+    def __init__(self, live: LiveBatch, chosen: Callable[[Run], None]) -> None:
         super().__init__()
+        self._chosen = chosen
         self.live = live
         self._causes = Causes()
         self._entries: list[tuple[Kind, str]] | None = None
@@ -64,7 +62,7 @@ class CauseList(Panel, can_focus=True):
     def action_turn(self, direction: int) -> None:
         if runs := self.runs:
             self._turn = (self._turn + direction) % len(runs)
-            self.post_message(self.Chosen(runs[self._turn]))
+            self._chosen(runs[self._turn])
         self.redraw()
 
     def on_click(self, event: events.Click) -> None:
@@ -79,9 +77,9 @@ class CauseList(Panel, can_focus=True):
 
     def draw(self) -> list[Strip]:
         entries, height = self._listed(), self.inner.height
-        self._top = max(min(self._top, self._cursor), self._cursor - height)
+        self._top = max(min(self._top, self._cursor), self._cursor - height // 2)
         rows = self._rows(entries)
-        while self._top < self._cursor and [index for index, _ in rows[:height]].count(self._cursor) < 2:
+        while self._top < self._cursor and any(at is not None and at <= self._cursor for at, _ in rows[height:]):
             self._top += 1
             rows = self._rows(entries)
         self._at_row = [index for index, _ in rows[:height]]
@@ -110,12 +108,13 @@ class CauseList(Panel, can_focus=True):
         rows: list[tuple[int | None, Strip]] = []
         for index in range(self._top, len(entries)):
             kind, reason = entries[index]
-            if len(rows) > self.inner.height:
+            if len(rows) > self.inner.height and index > self._cursor:
                 break
             if not rows or entries[index - 1][0] != kind:
                 rows += [*([(None, self.row([]))] if rows else []), (None, self._heading(kind))]
             group = self._group(entries[index])
-            rows.append((index, self.row([(f"{len(group):>3}× ", "bold"), (" ".join(reason[:400].split()), "")])))
+            line = Line([(safe_line(reason, 2 * self.inner.width), "")], [(f"{len(group):>3}× ", "bold")])
+            rows += [(index, strip) for strip in Setting(self.palette, self.inner.width).rows(line)[:3]]
             rows.append((index, self.row([("     ", ""), *_where(group)])))
         return rows
 

@@ -1,9 +1,8 @@
 """The grid of scenarios and arms. Its headers and pass rates stay in place, and it draws only the cells in view."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from textual import events
-from textual.message import Message
 from textual.strip import Strip
 
 from quorum_engine.campaign.state import Cell, CellKey, Run
@@ -32,17 +31,16 @@ class Grid(Panel, can_focus=True):
         key("pagedown ctrl+d", "page(1)", "page down", "Move down a page"),
         key("enter", "screen.open_run", "open", "Open the run at full size", bar=True),
         key("/", "filter", "filter", "Filter by text, tag:NAME or is:STATE", bar=True),
-        key("space", "mark", "mark", "Mark the cell; start, stop and rerun act on the marks", bar=True),
+        key("space", "mark", "mark", "Mark the cell, for start, stop and rerun", bar=True),
         key("a", "mark_all", "mark all", "Mark every cell that the filter matches"),
         key("o", "sort", "sort", "Sort by " + ", ".join(ORDERS)),
         key("escape", "clear", "clear", "Clear the marks, then the filter"),
     ]
 
-    class Moved(Message):
-        """The cursor is on another cell, or the grid has another shape."""
-
-    def __init__(self, live: LiveBatch) -> None:
+    def __init__(self, live: LiveBatch, moved: Callable[[], None]) -> None:
+        """`moved` is called when the cursor is on another cell, or the grid has another shape."""
         super().__init__()
+        self._moved = moved
         self.live = live
         self.lens = Lens(live)
         self.marks: set[CellKey] = set()
@@ -84,7 +82,9 @@ class Grid(Panel, can_focus=True):
         """Moves to a run's cell, giving up a filter that hides it, and underlines its glyph."""
         self._shown = run
         if run and (run.ticket.scenario not in self.scenarios or run.ticket.arm not in self.arms):
-            self._filter("")
+            self.lens.query = ""
+            self.scenarios, self.arms = self.lens.axes()
+            self._rows.clear()
         if run:
             self._go(self.scenarios.index(run.ticket.scenario), self.arms.index(run.ticket.arm))
 
@@ -98,7 +98,7 @@ class Grid(Panel, can_focus=True):
         before = self.cell
         self._go(self._y + down, self._x + right)
         if self.cell is not before:
-            self.post_message(self.Moved())
+            self._moved()
 
     def action_page(self, direction: int) -> None:
         self.action_move(direction * self._body_height, 0)
@@ -178,7 +178,7 @@ class Grid(Panel, can_focus=True):
         self._y, self._x = y, x
         self.redraw()
         if self.cell is not before or shape != (len(self.scenarios), len(self.arms)):
-            self.post_message(self.Moved())
+            self._moved()
 
     def _go(self, y: int, x: int) -> None:
         if self.cell:

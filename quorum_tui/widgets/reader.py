@@ -10,13 +10,13 @@ from textual.strip import Strip
 from quorum_engine.contracts.errors import ConfigError
 from quorum_tui.keys import key
 from quorum_tui.viewing.document import Document, FileDocument, Link
+from quorum_tui.viewing.search import find
 from quorum_tui.viewing.spans import Spans, joined
 from quorum_tui.viewing.typeset import Setting
 from quorum_tui.viewing.viewport import Viewport
 from quorum_tui.widgets.panel import Panel
 
-_MARGIN_BLOCKS = 120
-"""More is loaded when fewer than this many lie beyond the view."""
+_MOST_READS = 8
 _SHIFT = 16
 
 
@@ -25,8 +25,8 @@ class Reader(Panel, can_focus=True):
     BINDINGS = [
         key("k up", "step(-1)", "up", "Move up"),
         key("j down", "step(1)", "down", "Move down"),
-        key("h left", "shift(-1)", "left", "Scroll left, when not wrapping"),
-        key("l right", "shift(1)", "right", "Scroll right, when not wrapping"),
+        key("h left", "shift(-1)", "left", "Scroll left in clipped lines"),
+        key("l right", "shift(1)", "right", "Scroll right in clipped lines"),
         key("g home", "start", "top", "Go to the start"),
         key("G end", "end", "bottom", "Go to the end, and follow it"),
         key("pageup ctrl+u", "page(-1)", "page up", "Scroll up a page"),
@@ -189,18 +189,17 @@ class Reader(Panel, can_focus=True):
 
     async def _fill(self) -> None:
         self.redraw()
-        view, document = self.view, self.view.document
+        view = self.view
         async with self._lock:
             for backward in (True, False):
-                while self._runs_short(backward) and await document.grow(backward=backward):
+                for _ in range(_MOST_READS):
+                    if not (
+                        view.runs_short(backward=backward)
+                        and await view.document.grow(view.nearby(), backward=backward)
+                    ):
+                        break
                     view.sync()
                     self.redraw()
-
-    def _runs_short(self, backward: bool) -> bool:
-        view = self.view
-        if backward:
-            return not view.document.is_whole_before and view.top[0] < _MARGIN_BLOCKS
-        return not view.document.is_whole_after and len(view.blocks) - view.top[0] < _MARGIN_BLOCKS
 
     def _seek(self, text: str | None) -> None:
         if text is not None:
@@ -214,19 +213,10 @@ class Reader(Panel, can_focus=True):
             )
 
     async def _find(self, start: int, backward: bool) -> None:
-        """From the block at `start` on, and then through the part of the file that is not loaded."""
-        view, document, text = self.view, self.view.document, self.sought
+        view, text = self.view, self.sought
         async with self._lock:
             home = view.current
-            indices: Sequence[int] = range(start, -1, -1) if backward else range(start, len(view.blocks))
-            while (found := next((index for index in indices if view.holds(index, text)), None)) is None:
-                edge = document.extent[0 if backward else 1]
-                if await document.seek_text(text, edge, backward=backward) is None:
-                    break
-                view.sync()
-                indices = [index for index, block in enumerate(view.blocks) if (block.key < edge) == backward]
-                indices = indices[::-1] if backward else indices
-            if found is not None:
+            if (found := await find(view, text, start, backward=backward)) is not None:
                 view.reveal(found, text)
         if found is None:
             self.notify(f"No match for “{text}” {'above' if backward else 'below'}.")

@@ -39,7 +39,7 @@ class RunPane(Reader):
         self.run: Run | None = None
         self.cell: Cell | None = None
         self.tab = self._preferred = "Session"
-        self.pinned = False
+        self.pinned = self._steered = False
         self._path = ""
         self._outcome: Outcome | None = None
         self._trail: list[tuple[str, str, Viewport]] = []
@@ -48,19 +48,24 @@ class RunPane(Reader):
         """A run that did not pass opens on its cause, and any other on the tab last chosen."""
         if cell is self.cell and run is self.run:
             return
-        self.cell, self.run, self._trail = cell, run, []
+        self.cell, self.run, self._trail, self._steered = cell, run, [], False
         self.tab = tab_of_cause(run.outcome if run else None) or self._preferred
         view = TABS[self.tab](self.live, run) if run else Viewport(Document())
         self._enter(self.tab, "", view, delay=_SETTLE_SECONDS)
 
     def sample(self) -> None:
+        """A run that fails while it shows turns to its cause, unless the operator is reading it."""
         if self.run and self.run.outcome is not self._outcome:
-            self._enter(self.tab, self._path, self.view)
+            cause = None if self.has_focus or self._steered else tab_of_cause(self.run.outcome)
+            if cause and cause != self.tab:
+                self._enter(cause, "", TABS[cause](self.live, self.run))
+            else:
+                self._enter(self.tab, self._path, self.view)
         elif self.view.loaded:
             self.redraw()
 
     def action_tab(self, name: str) -> None:
-        self._preferred, self._trail = name, []
+        self._preferred, self._trail, self._steered = name, [], True
         if self.run:
             self._enter(name, "", TABS[name](self.live, self.run))
 

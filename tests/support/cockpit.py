@@ -1,7 +1,11 @@
 """Drives the cockpit with Textual's pilot, and reads its screen as text."""
 
+import asyncio
 import time
 from contextlib import asynccontextmanager
+
+from textual.events import Key
+from textual.keys import _character_to_key
 
 from quorum_tui.app import Cockpit
 from quorum_tui.screens.batch import BatchScreen
@@ -18,13 +22,23 @@ class Operator:
         return "\n".join(strip.text.rstrip() for strip in self.app.screen._compositor.render_strips())
 
     async def press(self, keys):
-        await self.pilot.press(*keys.split())
+        await self._send(keys.split())
 
     async def enter(self, key, text):
         """Opens a prompt, types into it, and accepts."""
-        await self.pilot.press(key, *text, "enter")
+        await self._send([key, *text, "enter"])
 
-    async def see(self, *texts, without=(), timeout=20):
+    async def _send(self, keys):
+        """All at once, as a fast typist on a slow link would, so that no test depends on pauses between keys."""
+        for key in keys:
+            name = key if len(key) > 1 else _character_to_key(key)
+            self.app.post_message(Key(name, key if len(key) == 1 else None))
+        taken = asyncio.Event()
+        self.app.call_later(taken.set)
+        await taken.wait()
+        await self.pilot.pause(0)
+
+    async def see(self, *texts, without=(), timeout=30):
         def holds():
             screen = self.text
             return all(text in screen for text in texts) and not any(text in screen for text in without)

@@ -1,0 +1,75 @@
+"""The screens as text, and the manual's key tables. `UPDATE_SNAPSHOTS=1` rewrites both."""
+
+import os
+import re
+from pathlib import Path
+
+import pytest
+
+from quorum_tui.app import Cockpit
+from quorum_tui.keys import offered
+from quorum_tui.screens.batch import BatchScreen
+from quorum_tui.screens.pins import PinsScreen
+from quorum_tui.widgets.causes import CauseList
+from quorum_tui.widgets.grid import Grid
+from quorum_tui.widgets.reader import Reader
+from tests.support.cockpit import cockpit
+from tests.support.sample_batch import sample_batch
+from tests.support.tools import ROOT, until
+
+UPDATE = bool(os.environ.get("UPDATE_SNAPSHOTS"))
+TOUR = {
+    "failure": ("n", "weight 3"),
+    "session": (". . enter", "git diff"),
+    "compare": ("comma d", "they part here"),
+    "causes": ("escape escape c j", "The judge's finding"),
+    "pins": ("escape p . p . p h p v", "PASS"),
+    "confirm": ("escape X", "Stop 4 runs?"),
+    "help": ("n ?", "Move up"),
+}
+
+
+@pytest.mark.parametrize("size", [(80, 24), (200, 50)])
+async def test_layouts(size):
+    async with cockpit(sample_batch(), size) as operator:
+        for name, (keys, sign) in TOUR.items():
+            snapshot = Path(__file__).parent / "layouts" / f"{name}-{size[0]}x{size[1]}.txt"
+            await operator.press(keys)
+            operator.app.clear_notifications()
+            await operator.see(sign, without=["reading…", "Pinned "])
+            if UPDATE:
+                await operator.pilot.pause(0.5)
+                snapshot.write_text(operator.text + "\n")
+            await operator.see(snapshot.read_text().removesuffix("\n"))
+
+
+async def test_no_size_is_too_small_to_draw():
+    async with cockpit(sample_batch()) as operator:
+        await operator.press("n p")
+        for size, keys in (((20, 6), "1 c"), ((3, 2), "escape v"), ((111, 9), "escape d"), ((1, 1), "?")):
+            await operator.pilot.resize_terminal(*size)
+            await operator.press(keys)
+            await until(lambda size=size: len(operator.text.split("\n")) == size[1])
+        await operator.pilot.resize_terminal(80, 24)
+        await operator.press("escape escape")
+        await operator.see("pass rate", "FAIL")
+
+
+def key_tables():
+    tables, listed = [], set()
+    for owner in (Cockpit, BatchScreen, Grid, CauseList, Reader, PinsScreen):
+        fresh = [binding for binding in offered(owner.BINDINGS) if owner is not PinsScreen or binding not in listed]
+        listed.update(fresh)
+        rows = [f"| {' '.join(f'`{name}`' for name in each.key_display.split())} | {each.tooltip} |" for each in fresh]
+        tables.append("\n".join([f"### {owner.KEYS_TITLE}", "", "| Key | Action |", "|---|---|", *rows]))
+    return "\n\n".join(tables)
+
+
+def test_the_manual_lists_the_keys_that_are_bound():
+    manual = ROOT / "docs" / "cockpit.md"
+    current = re.sub(
+        r"(?s)(?<=<!-- keys -->\n).*(?=<!-- end of keys -->)", lambda _: key_tables() + "\n", manual.read_text()
+    )
+    if UPDATE:
+        manual.write_text(current)
+    assert key_tables() in manual.read_text()
