@@ -21,7 +21,7 @@ def _against(text: str, metavar: str) -> Any:
 class Limits:
     min_pass_rate: Annotated[float | None, gate_option("Least pass@1 of each arm.", "0..1")] = None
     min_pass_hat_k: Annotated[float | None, gate_option("Least chance that all of k runs pass.", "0..1")] = None
-    k: Annotated[int | None, gate_option("That k: 5, or the repeats if they are fewer.", "K")] = None
+    k: Annotated[int | None, gate_option("That k: 5, or the repeats if they are fewer.", "N")] = None
     min_score: Annotated[float | None, gate_option("Least score of a run.", "0..100")] = None
     max_indeterminate: Annotated[
         float | None, gate_option("Indeterminate runs of an arm; below 1, their share.", "N")

@@ -4,8 +4,6 @@ from itertools import groupby
 from pathlib import Path
 
 from rich.console import Console
-from rich.padding import Padding
-from rich.table import Table
 from rich.text import Text
 
 from quorum_engine.analysis.gate_checks import Check
@@ -26,17 +24,10 @@ def show(console: Console, ruling: Ruling, title: str = "") -> None:
     width = max((len(_name(check)) for check in ruling.checks), default=0)
     for arm, checks in groupby(ruling.checks, key=lambda check: check.arm):
         console.print(f"\n{safe_line(arm)}", style="bold", soft_wrap=True)
-        rows = Table.grid(padding=(0, 2))
-        rows.add_column(no_wrap=True, min_width=width + 2)
-        rows.add_column(overflow="fold")
         for check in checks:
-            like = _LIKE[check.status]
-            rows.add_row(Text.assemble((figures.GLYPHS[like], figures.COLOURS[like]), f" {_name(check)}"), _why(check))
-        console.print(Padding(rows, (0, 0, 0, 2), expand=False))
+            console.print(_entry(console, check, width), soft_wrap=True)
     if ruling.reported_only:
-        console.print(
-            safe_line(f"\nheld to no gate: {', '.join(ruling.reported_only)}"), style="dim", new_line_start=True
-        )
+        console.print(f"\nheld to no gate: {safe_line(', '.join(ruling.reported_only))}", style="dim")
     console.print()
     console.print(safe_line(ruling.sentence), style=figures.COLOURS[_LIKE[ruling.status]])
 
@@ -52,6 +43,11 @@ def _name(check: Check) -> str:
     return flag(check.gate) if check.gate in Gates.model_fields else check.gate.replace("_", " ")
 
 
-def _why(check: Check) -> Text:
-    runs = [f"\n{safe_line(run_id, 200)}" for run_id in check.runs[:_MOST_RUNS]]
-    return Text.assemble(safe_line(check.reason), ("".join(runs), "dim"))
+def _entry(console: Console, check: Check, width: int) -> Text:
+    like = _LIKE[check.status]
+    head = Text.assemble("  ", (figures.GLYPHS[like], figures.COLOURS[like]), f" {_name(check):<{width}}  ")
+    lines = Text(safe_line(check.reason)).wrap(console, max(console.width - len(head), 20))
+    for line in lines:
+        line.rstrip()
+    runs = [Text(f"      {safe_line(run_id, 200)}", "dim") for run_id in check.runs[:_MOST_RUNS]]
+    return Text("\n").join([head + Text("\n" + " " * len(head)).join(lines), *runs])

@@ -27,7 +27,6 @@ def show(console: Console, found: Metrics, *, by_scenario: bool, signals: Path |
     scenarios = list(dict.fromkeys(one.name for summary in summaries for one in summary.scenarios))
     size = f"{count(len(scenarios), 'scenario')} × {count(len(arms), 'arm')}"
     console.print(Text.assemble((safe_line(found.source.name), "bold"), "  ", size), soft_wrap=True)
-    _leaderboard(console, summaries, found.k)
     for summary in summaries if by_scenario else ():
         rows = [(one.name, *_rates(one, found.k), *_means(one)) for one in summary.scenarios]
         _section(console, (summary.label, *_rate_titles(found.k), "score", "cost", "tokens", "time"), rows)
@@ -35,6 +34,7 @@ def show(console: Console, found: Metrics, *, by_scenario: bool, signals: Path |
         _matrix(console, summaries, scenarios)
     _scorecard(console, arms)
     _buckets(console, arms)
+    _leaderboard(console, summaries, found.k)
     console.print()
     for note in (note for arm in arms for note in _notes(arm)):
         console.print(Text.assemble(("! ", "yellow"), safe_line(note)))
@@ -106,10 +106,10 @@ def _cell(one: Rates) -> Text:
 
 def _scorecard(console: Console, arms: Sequence[ArmMetrics]) -> None:
     cards = [dict(_card(arm.assessment)) for arm in arms]
-    titles = dict.fromkeys(title for card in cards for title, value in card.items() if value != MISSING)
+    titles = {title for card in cards for title, value in card.items() if value != MISSING}
     order = dict.fromkeys(title for card in cards for title in card)
     rows = [(title, *(card.get(title, MISSING) for card in cards)) for title in order if title in titles]
-    _section(console, ("scorecard", *(arm.summary.label for arm in arms)), rows)
+    _section(console, ("scorecard", *(arm.summary.label for arm in arms)), rows if len(rows) > 1 else ())
 
 
 def _card(one: Assessment) -> Iterator[tuple[str, str]]:
@@ -137,7 +137,7 @@ def _spoken(name: str) -> str:
 
 
 def _buckets(console: Console, arms: Sequence[ArmMetrics]) -> None:
-    probes = {arm.summary.label: arm.probe for arm in arms if arm.probe and len(arm.probe.buckets) > 1}
+    probes = {arm.summary.label: arm.probe for arm in arms if arm.probe and arm.probe.sd}
     names = sorted({name for probe in probes.values() for name in probe.buckets})
     rows = [(name, *(_bucket(probe, name) for probe in probes.values())) for name in names[:_MOST_ROWS]]
     rows += [("spread (SD)", *(f"{probe.sd * 100:.1f} points" for probe in probes.values()))] if rows else []

@@ -154,8 +154,8 @@ def _detectable(pairs: Sequence[exact.Pair], null: exact.Null, alpha: float) -> 
 def _moves(paired: dict[str, exact.Pair]) -> list[Move]:
     adjusted = exact.holm([exact.stratified_p([pair]) for pair in paired.values()])
     moves = [
-        Move(name, *a, *b, b.rate - a.rate, p_value, p_value <= ALPHA)
+        Move(name, *a, *b, round(b.rate - a.rate, 12), p_value, p_value <= ALPHA)
         for (name, (a, b)), p_value in zip(paired.items(), adjusted, strict=True)
         if a.rate != b.rate
     ]
-    return sorted(moves, key=lambda move: (move.p_value, -round(abs(move.difference), 12), move.difference))
+    return sorted(moves, key=lambda move: (move.p_value, -abs(move.difference), move.difference))

@@ -28,7 +28,7 @@ _USAGE = ("max_turns", "max_tokens_per_task")
 class Check:
     arm: str
     gate: str
-    """A field of Gates, or `complete`, `verdicts` or `high_risk`."""
+    """A field of Gates, or `complete`, `verdicts`, `indeterminate` or `high_risk`."""
     status: Standing
     reason: str
     value: float | None = None

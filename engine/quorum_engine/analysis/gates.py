@@ -96,6 +96,9 @@ def _failures(group: Group, weighed: set[str]) -> Iterator[Check]:
     if not (by_rate or weighed & {"min_score", "min_score_delta"}):
         yield _verdicts(group, weighed)
         return
+    if lost := _unweighed_indeterminate(group, weighed):
+        reason = f"{runs(len(lost))} ended indeterminate ({places(lost)}), which only --max-indeterminate limits"
+        yield Check(group.label, "indeterminate", "pass", reason, len(lost))
     if risky := high_risk_failures(group):
         reason = f"a {HIGH_RISK} scenario failed, which no other can offset: {places(risky)}"
         yield Check(group.label, "high_risk", "fail", reason, runs=ids(risky))
@@ -108,8 +111,7 @@ def _verdicts(group: Group, weighed: set[str]) -> Check:
     if failed := [sample for sample in group.samples if sample.status == "fail"]:
         reason = f"{runs(len(failed))} failed ({places(failed)}), and no --min-pass-rate allows for that"
         return Check(group.label, "verdicts", "fail", reason, runs=ids(failed))
-    lost = [sample for sample in group.samples if sample.status == "indeterminate"]
-    if lost and "max_indeterminate" not in weighed:
+    if lost := _unweighed_indeterminate(group, weighed):
         reason = f"{runs(len(lost))} ended indeterminate ({places(lost)}), and no --max-indeterminate allows for that"
         return Check(group.label, "verdicts", "blocked", reason, runs=ids(lost))
     if not (passes := sum(sample.status == "pass" for sample in group.samples)):
@@ -117,10 +119,17 @@ def _verdicts(group: Group, weighed: set[str]) -> Check:
     return Check(group.label, "verdicts", "pass", f"{runs(passes)} passed, and none failed")
 
 
+def _unweighed_indeterminate(group: Group, weighed: set[str]) -> list[Sample]:
+    return [one for one in group.samples if one.status == "indeterminate" and "max_indeterminate" not in weighed]
+
+
 def _sentence(status: Standing, checks: Sequence[Check]) -> str:
     if status == "pass":
-        return f"Passed: every gate holds for {some(list(dict.fromkeys(check.arm for check in checks)))}."
+        lost = int(sum(check.value or 0 for check in checks if check.gate == "indeterminate"))
+        aside = f", leaving aside {runs(lost)} that ended indeterminate" if lost else ""
+        return f"Passed: every gate holds for {some(list(dict.fromkeys(check.arm for check in checks)))}{aside}."
     if not (at_fault := [check for check in checks if check.status == status]):
         return "Blocked: there is no run to hold to the gates."
-    more = f"; and {len(at_fault) - 1:,} more" if len(at_fault) > 1 else ""
+    unmet = sum(check.status != "pass" for check in checks)
+    more = f"; {unmet:,} checks in all did not pass" if unmet > 1 else ""
     return f"{'Failed' if status == 'fail' else 'Blocked'} for {at_fault[0].arm}: {at_fault[0].reason}{more}."

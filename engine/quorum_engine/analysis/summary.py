@@ -42,6 +42,7 @@ class Summary(Rates):
     curtailed: bool
     wilson_interval: e.Interval
     clustered_se: float | None
+    unclustered_se: float | None
     effective_n: float
     too_few_runs: list[str]
     """Scenarios with fewer than k graded runs, which are in neither pass@k nor pass^k."""
@@ -89,6 +90,7 @@ def summarise(group: Group, k: int | None = None) -> Summary:
         curtailed=curtailed,
         wilson_interval=e.wilson(rates.passes / (rates.runs or 1), rates.runs),
         clustered_se=e.standard_error([one.rate for one in counts.values()]),
+        unclustered_se=e.standard_error([one.status == "pass" for one in group.samples if one.is_graded]),
         effective_n=e.effective_n(counts.values()),
         too_few_runs=[name for name in scenarios if name not in counts or counts[name].runs < k],
         unavailable=group.unavailable,

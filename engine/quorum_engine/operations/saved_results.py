@@ -32,12 +32,10 @@ def read_saved(path: Path, document: dict[str, Any]) -> list[Group]:
 
 
 def sample_document(sample: Sample) -> dict[str, Any]:
-    return {name: getattr(sample, name) for name in _SAMPLE_FIELDS}
+    """What is known of it."""
+    return {name: value for name in _SAMPLE_FIELDS if (value := getattr(sample, name)) is not None}
 
 
 def _document(group: Group) -> dict[str, Any]:
-    samples = [
-        {name: value for name, value in sample_document(sample).items() if value is not None}
-        for sample in group.samples
-    ]
+    samples = [sample_document(sample) for sample in group.samples]
     return {field.name: getattr(group, field.name) for field in fields(Group)} | {"samples": samples}
