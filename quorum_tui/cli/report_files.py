@@ -7,7 +7,7 @@ from pathlib import Path
 from quorum_engine.campaign.history import load_state
 from quorum_engine.campaign.state import BatchState
 from quorum_engine.contracts.errors import ConfigError
-from quorum_engine.operations.report import refuse_unwritable, report_of, save
+from quorum_engine.operations.report import refuse_unwritable, save, stored_report
 from quorum_tui.cli import output
 from quorum_tui.safe_text import safe_line
 
@@ -37,8 +37,9 @@ def write(batch_dir: Path, paths: list[Path], format: str | None, evidence_runs:
         if not as_json:
             print(safe_line(str(path.absolute())))
     if as_json:
-        report, files = report_of(state), [str(path.absolute()) for path in formats]
-        output.print_json({"id": state.id, "files": files, "groups": report.arms, "comparisons": report.comparisons})
+        report, files = stored_report(state, batch_dir), [str(path.absolute()) for path in formats]
+        figures = {"groups": report.arms, "comparisons": report.comparisons, "gate": report.ruling}
+        output.print_json({"id": state.id, "files": files, **figures})
 
 
 def _format_of(path: Path) -> str:
@@ -54,7 +55,7 @@ def _render(format: str, state: BatchState, batch_dir: Path, evidence_runs: int)
         from quorum_engine.campaign.local_client import LocalClient
         from quorum_tui.web.page import render_file
 
-        return asyncio.run(render_file(report_of(state), LocalClient(batch_dir), evidence_runs))
+        return asyncio.run(render_file(stored_report(state, batch_dir), LocalClient(batch_dir), evidence_runs))
     if format in ("markdown", "md"):
-        return markdown.render(report_of(state))
+        return markdown.render(stored_report(state, batch_dir))
     return junit.render(state) if format == "junit" else spreadsheet.render(state)

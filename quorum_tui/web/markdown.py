@@ -12,8 +12,8 @@ from quorum_tui.viewing.wording import EXCLUSIONS, run_name
 from quorum_tui.web import words
 from quorum_tui.web.failures import failures
 
-SECTION_BYTES = 240_000
-"""Four sections stay below the 1 MiB that GitHub takes."""
+SECTION_BYTES = 200_000
+"""Five sections stay below the 1 MiB that GitHub takes."""
 _MOST_GLYPHS = 10
 _SYNTAX = re.compile(r"[\\`*_\[\]<>|~&$]")
 # GitHub links addresses, mentions, issue numbers and emoji codes after it has undone escapes. A word joiner stops it.
@@ -21,7 +21,7 @@ _LINKED = re.compile(r"@|#|:(?=\S)|www(?=\.)|GH(?=-\d)", re.IGNORECASE)
 
 
 def render(report: Report) -> bytes:
-    sections = (_arms(report), _comparisons(report), _failures(report.state), _matrix(report.state))
+    sections = (_gates(report), _arms(report), _comparisons(report), _failures(report.state), _matrix(report.state))
     lines = [*_heading(report), *(line for section in sections for line in _within_size(section))]
     return "\n".join(lines).encode() + b"\n"
 
@@ -50,7 +50,7 @@ def _within_size(lines: Iterable[str]) -> Iterator[str]:
 
 
 def _heading(report: Report) -> Iterator[str]:
-    state, spend = report.state, words.real_spend(report.state)
+    state, spend = report.state, words.real_spend(report.state, report.arms)
     counts = [f"{words.GLYPHS[key]} {n:,} {words.STATUSES[key]}" for key, n in _present(state.tally.items())]
     yield f"## quorum: {_text(state.opened.title or state.id)}\n"
     yield f"**{' · '.join(counts) or 'No runs'}**\n"
@@ -62,6 +62,13 @@ def _heading(report: Report) -> Iterator[str]:
 def _present(counts: Iterable[tuple[str, int]]) -> list[tuple[str, int]]:
     known = dict(counts)
     return [(status, known[status]) for status in words.STATUSES if known.get(status)]
+
+
+def _gates(report: Report) -> Iterator[str]:
+    if report.ruling:
+        yield f"\n{words.GLYPHS[words.LIKE[report.ruling.status]]} **{_text(report.ruling.sentence, 1000)}**\n"
+        for check in report.ruling.checks:
+            yield f"- {words.GLYPHS[words.LIKE[check.status]]} {_text(check.arm)}: {_text(check.reason, 1000)}"
 
 
 def _arms(report: Report) -> Iterator[str]:

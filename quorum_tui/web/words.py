@@ -1,5 +1,6 @@
 """Phrases that the reports share."""
 
+import re
 import time
 
 from quorum_engine.analysis.comparison import Comparison
@@ -19,7 +20,9 @@ STATUSES = {
     "queued": "queued",
     "skipped": "not started",
 }
-SEVERAL_TESTS = "Each comparison is tested by itself; the more there are, the likelier one false winner is."
+LIKE = {"pass": "pass", "fail": "fail", "blocked": "indeterminate"}
+"""The verdict that a gate's standing looks like."""
+SEVERAL_TESTS = "Each test stands alone: more arms make a false winner likelier."
 _MODES = {
     "offline": "Offline arms play a script, with no agent CLI and no model.",
     "rehearsed": "Rehearsed arms run a real CLI against a scripted model.",
@@ -52,14 +55,15 @@ def moment(epoch: float) -> str:
     return time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(epoch))
 
 
-def real_spend(state: BatchState) -> str | None:
+def real_spend(state: BatchState, arms: list[Summary]) -> str | None:
     """Agent and QA dollars of the live arms; None if there is no such arm."""
     if not state.real_money:
         return None
     spent = [run.spending for run in state.runs.values() if state.arms[run.ticket.arm].mode == "live"]
     if all(one.agent_usd is None and one.qa_usd is None for one in spent):
         return figures.MISSING
-    return "≥" * any(one.unpriced for one in spent) + figures.dollars(sum(one.usd for one in spent))
+    partial = any(one.unpriced for one in spent) or any(arm.mode == "live" and arm.cost_usd is None for arm in arms)
+    return "≥" * partial + figures.dollars(sum(one.usd for one in spent))
 
 
 def caveats(state: BatchState, arms: list[Summary]) -> list[str]:
@@ -75,7 +79,7 @@ def caveats(state: BatchState, arms: list[Summary]) -> list[str]:
 
 def finding(comparison: Comparison) -> str:
     """Its sentence, for use after the decision."""
-    return comparison.sentence.removeprefix("Undecided: ")
+    return re.sub(r"^Undecided: (no|the|runs)\b", lambda match: match[1].capitalize(), comparison.sentence)
 
 
 def interval(arm: Summary) -> str:

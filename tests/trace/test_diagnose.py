@@ -148,11 +148,13 @@ def test_a_runs_file_and_its_error_classes(tmp_path):
         {"tool_calls": [{"name": "a", "correct": False}, *[{"name": "a", "correct": True}] * 3]},
         {"trace": "hm\nI give up"},
         {"success": True, "trace": [{"type": "tool_call", "params": {"tool": "a", "args": {}}}] * 3},
+        {},
     ]
     path = tmp_path / "runs.jsonl"
     path.write_text("".join(json.dumps({"task_id": "t", "success": False} | one) + "\n" for one in failures))
     report = diagnosed(path)
-    classes = ["timeout", "planning_loop", "unknown", "tool_error", "unknown", None]
+    classes = ["timeout", "planning_loop", "unknown", "tool_error", "unknown", None, "unknown"]
+    assert [one["run_id"] for one in report["runs"] if one["gaps"]] == ["t#7"]
     assert [one["error_class"] for one in report["runs"]] == classes
     assert [(one["run_id"], one["pattern"], one["basis"]) for one in report["findings"]] == [
         ("t#5", "halt", "keyword"),

@@ -91,6 +91,8 @@ async def test_dark_and_print(page, show):
         await page.emulate_media(media=media, color_scheme=scheme)
         colours.append(await page.evaluate("() => getComputedStyle(document.body).color"))
     assert colours[0] == colours[2] != colours[1]
+    await page.set_viewport_size({"width": 700, "height": 1000})
+    assert await page.evaluate(FITS)
 
 
 async def assert_inert(page):

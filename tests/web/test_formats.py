@@ -141,6 +141,7 @@ def test_tsq_results_are_reported(tmp_path):
     results = shared_data("tsq-results")
     root = ElementTree.fromstring(quorum("report", results, "--format", "junit").stdout)
     assert counts(root)[1:3] == (2, 3)
+    assert "spent ≥" in quorum("report", results, "--format", "markdown").stdout
     written = quorum("report", results, cwd=tmp_path).stdout.strip()
     with open(written, encoding="utf-8") as file:
         assert '"kind":"call"' in file.read()

@@ -1,3 +1,4 @@
+import json
 import signal
 from xml.etree import ElementTree
 
@@ -52,3 +53,12 @@ def test_a_bad_path_is_refused_before_anything_starts(lab, args):
     lab.agent()
     done = lab.run_all("--junit", *args)
     assert (done.returncode, "--junit" in done.stderr, lab.results.exists()) == (64, True, False)
+
+
+def test_a_failed_gate_is_in_the_reports_of_runs_that_passed(lab):
+    lab.agent()
+    assert lab.run_all("--max-changed-files", "0", "--junit", "out/junit.xml").returncode == 1
+    assert outcomes(lab) == ["pass"]
+    gate = json.loads(lab.quorum("report", "--json", "-o", "r.md", "-o", "r.html").stdout)["gate"]
+    assert gate["status"] == "fail"
+    assert all(gate["sentence"][:11] in (lab.root / name).read_text() for name in ("r.md", "r.html"))

@@ -129,6 +129,7 @@ def _of_record(record: Record, id: str) -> Case:
         failed,
         error_class=error_class(events, record.get("status"), calls) if failed else None,
         last_message=output,
+        gaps=[] if parts or calls else ["the run has no trace"],
     )
 
 

@@ -2,18 +2,21 @@
 
 import tempfile
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 from quorum_engine.analysis.compare import compare
 from quorum_engine.analysis.comparison import Comparison
+from quorum_engine.analysis.gates import Ruling
 from quorum_engine.analysis.summary import Summary, default_k, leaderboard, summarise
 from quorum_engine.campaign.samples import baseline_of, groups_of
 from quorum_engine.campaign.state import BatchState, Cell, Run, Slot, Status
 from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.contracts.journal import ArmInfo, Outcome
 from quorum_engine.contracts.sample import Group
+from quorum_engine.operations.gate import own_ruling
+from quorum_engine.operations.sources import source_of
 from quorum_engine.store.files import write_atomic
 from quorum_engine.store.runs import read_json
 
@@ -24,6 +27,8 @@ class Report:
     arms: list[Summary]
     """In the leaderboard's order."""
     comparisons: list[Comparison]
+    ruling: Ruling | None = None
+    """Under the gates that the batch was launched with, if it has any."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +60,10 @@ def report_of(state: BatchState) -> Report:
     summaries = {group.name: summarise(group, k) for group in groups}
     ranked = [summaries[standing.name] for standing in leaderboard(list(summaries.values()))]
     return Report(state, ranked, list(_comparisons(state, [group for group in groups if group.samples])))
+
+
+def stored_report(state: BatchState, batch_dir: Path) -> Report:
+    return replace(report_of(state), ruling=own_ruling(source_of(state, batch_dir)))
 
 
 def _comparisons(state: BatchState, groups: list[Group]) -> Iterator[Comparison]:
