@@ -44,6 +44,7 @@ gemini_default:
 opencode_gpt5:
   model: gpt-5.5
   harnesses: [opencode]
+  api: openai-responses
   base_url: https://api.openai.com/v1
   api_key_env: OPENAI_API_KEY
   max_concurrency: 5
@@ -71,6 +72,7 @@ copilot_default:
 copilot_byok:
   model: gpt-5.5
   harnesses: [copilot]
+  api: openai-responses
   base_url: https://api.openai.com/v1
   api_key_env: OPENAI_API_KEY
   max_concurrency: 5

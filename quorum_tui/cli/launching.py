@@ -19,7 +19,8 @@ from quorum_engine.lab.lab import Lab
 from quorum_engine.lab.suite import load_suite, with_flags
 from quorum_engine.operations import evidence
 from quorum_engine.operations.demo import draft_demo, surprises
-from quorum_engine.operations.gate import check_gates, keep_baseline, with_limits
+from quorum_engine.operations.gate import with_limits
+from quorum_engine.operations.gate_preflight import check_gates, keep_baseline
 from quorum_engine.operations.grid_manifest import GRID_MANIFEST, write_grid_manifest
 from quorum_engine.operations.operate import carry_out, hand_over
 from quorum_engine.store.targets import find_batch, results_root, runs_root

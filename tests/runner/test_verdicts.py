@@ -1,6 +1,7 @@
 """Whole runs of stub agents, for the cases in which a verdict is easily got wrong."""
 
 import json
+import subprocess
 
 import pytest
 
@@ -92,6 +93,14 @@ async def test_a_server_from_setup_serves_the_agent_and_ends_with_the_run(play, 
     stubs.results = ran.run_dir
     assert ran.verdict.final == "pass"
     assert stubs.processes() == []
+
+
+@pytest.mark.needs("git")
+async def test_no_git_command_finds_a_repository_that_encloses_the_run(play, tmp_path):
+    subprocess.run(["git", "init", "-q", tmp_path], check=True)
+    setup = {"setup.sh": "#!/bin/bash\n! git status\n"}
+    ran = await play("! git status", "command-succeeds 'git status'", files=setup, conditions={"sandbox": "none"})
+    assert ruling(ran) == ("fail", None)
 
 
 async def test_a_failed_pre_check_spends_nothing(play, stubs):

@@ -22,6 +22,7 @@ _BY_CAUSE: dict[Cause | None, Triage] = {
     "qa-failed": "judge errored",
     "judge-errored": "judge errored",
     "judge-unsure": "judge unsure",
+    "host-lost": "host lost",
 }
 _BY_STAGE: dict[Stage, Triage] = {
     "setup": "environment missing",

@@ -2,11 +2,11 @@
 
 from quorum_engine.campaign.actions import is_cut_short
 from quorum_engine.campaign.state import BatchState, Run, Slot
-from quorum_engine.contracts.journal import ArmInfo
+from quorum_engine.contracts.journal import ArmInfo, Outcome
 from quorum_engine.contracts.sample import Group, Race, Sample, Spend, Status
 from quorum_engine.contracts.tokens import Tokens
 
-_BEFORE_ANY_ANSWER = ("setup-failed", "pre-check-failed", "excluded", "auth", "rate-limited")
+_BEFORE_ANY_ANSWER = ("setup-failed", "pre-check-failed", "excluded", "auth", "rate-limited", "provider-error")
 """A run that ended so and recorded no usage had none."""
 
 
@@ -71,8 +71,13 @@ def _sample(slot: Slot, arm: ArmInfo) -> Sample:
 
 
 def _usage(run: Run, arm: ArmInfo) -> tuple[float | None, Tokens | None]:
-    spending, outcome = run.spending, run.outcome
-    never_answered = outcome and (outcome.stage == "setup" or outcome.cause in _BEFORE_ANY_ANSWER)
-    if spending.tokens is None and not spending.agent_usd and (arm.mode == "offline" or never_answered):
+    spending = run.spending
+    if spending.tokens is None and not spending.agent_usd and (arm.mode == "offline" or _never_answered(run.outcome)):
         return 0.0, Tokens()
     return None if spending.unpriced else spending.agent_usd, spending.tokens
+
+
+def _never_answered(outcome: Outcome | None) -> bool:
+    if outcome and outcome.cause in ("stopped", "budget"):
+        return outcome.agent_seconds is None
+    return outcome is not None and (outcome.stage == "setup" or outcome.cause in _BEFORE_ANY_ANSWER)

@@ -17,8 +17,10 @@ JOURNAL_VERSION = 1
 
 Exclusion = Literal["directive", "os", "draft", "tier", "harness", "unavailable"]
 """Why a cell is not in the plan."""
-Holdup = Literal["stopped", "rate-limited", "auth", "budget", "smoke", "settled"]
+Holdup = Literal["stopped", "rate-limited", "auth", "budget", "smoke", "settled", "no-host"]
 """Why a planned run was not started."""
+HostStatus = Literal["connecting", "installing", "up", "away", "lost"]
+"""A host is `away` while it is waited for, and `lost` once it has stayed away too long."""
 
 
 class Ticket(NamedTuple):
@@ -82,6 +84,7 @@ Triage = Literal[
     "agent crashed",
     "capture failed",
     "stopped",
+    "host lost",
     "quorum broke",
 ]
 
@@ -175,6 +178,29 @@ class Regraded(_Event):
     outcome: Outcome
 
 
+class Collected(_Event):
+    """A lost host came back with the results of a run that had been given up."""
+
+    event: Literal["collected"] = "collected"
+    run_id: str
+    outcome: Outcome
+
+
+class Leased(_Event):
+    """The most that a remote run may have spent by its end. It is written before the run is allowed more."""
+
+    event: Literal["leased"] = "leased"
+    run_id: str
+    usd: float
+
+
+class HostChanged(_Event):
+    event: Literal["host"] = "host"
+    host: str
+    status: HostStatus
+    detail: str = ""
+
+
 class Adjusted(_Event):
     event: Literal["adjusted"] = "adjusted"
     jobs: int | None = None
@@ -206,6 +232,9 @@ Event = Annotated[
     | Spent
     | Finished
     | Regraded
+    | Collected
+    | Leased
+    | HostChanged
     | Adjusted
     | Cooling
     | Noted,

@@ -84,6 +84,8 @@ class LabFiles(Shape):
     fixtures: tuple[Path, ...] = ()
     """Folders to search in order: the lab's, then the bundled one."""
     setup_helpers: Path | None = None
+    agents: Path | None = None
+    """The folder of the agent files, if it is not the lab's own."""
     private: tuple[Path, ...] = ()
     """Folders that an agent must never see, even where they lie inside its toolchain."""
     settings: Settings = Settings()

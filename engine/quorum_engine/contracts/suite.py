@@ -35,6 +35,7 @@ class Suite(Caps):
     baseline: str | None = Field(default=None, description="The arm that the others are compared with.")
     repeat: int = Field(default=1, ge=1, le=MAX_RUNS)
     jobs: int = Field(default=8, ge=1, le=MAX_JOBS)
+    hosts: tuple[str, ...] = Field(default=(), description="Where runs execute, in place of quorum.yaml's hosts.")
     budget_usd: float | None = Field(default=None, gt=0, description="Agent and QA spend together, across resumes.")
     driver: DriverName | None = Field(default=None, description="Overrides the stories.")
     rehearse: bool = Field(default=False, description="Use the scripted model, which costs nothing.")

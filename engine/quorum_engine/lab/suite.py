@@ -47,4 +47,6 @@ def flag_errors() -> Iterator[None]:
 
 
 def _flag(field: str) -> str:
-    return {"plugins": "--plugin", "max_tokens": "--max-tokens-per-task"}.get(field, f"--{field.replace('_', '-')}")
+    return {"plugins": "--plugin", "hosts": "--host", "max_tokens": "--max-tokens-per-task"}.get(
+        field, f"--{field.replace('_', '-')}"
+    )

@@ -24,7 +24,7 @@ from quorum_engine.trace.reader import LogReader
 from quorum_engine.trace.trace import Trace
 
 _INTERRUPTED = Problem(stage="stopped", cause="interrupted", message="the engine ended while this run was in flight")
-_FLOOR = Approximation(kind=CUT_SHORT, detail="the engine ended during the run, so more may have been spent")
+_FLOOR = Approximation(kind=CUT_SHORT, detail="the run was not seen to its end, so more may have been spent")
 
 
 async def salvage(spec: RunSpec, workshop: Workshop, started: float, spending: Spending) -> Verdict:
@@ -38,9 +38,13 @@ async def salvage(spec: RunSpec, workshop: Workshop, started: float, spending: S
         workshop.scrubber.add([keys.key] if keys.key else [])
         reclaim(keys.logins, spec.run_dir / layout.HOME, workshop.scrubber)
     await asyncio.to_thread(workshop.scrubber.tree, spec.run_dir)
+    return await write_verdict(spec, await cut_short(spec, _INTERRUPTED, started, spending), workshop.scrubber)
+
+
+async def cut_short(spec: RunSpec, problem: Problem, started: float, spending: Spending) -> Verdict:
+    """The verdict of a run that could not give its own."""
     spent = await asyncio.to_thread(_spent, spec, spending)
-    verdict = verdict_of(spec, compose(Facts(problem=_INTERRUPTED)), started, None, economics=spent)
-    return await write_verdict(spec, verdict, workshop.scrubber)
+    return verdict_of(spec, compose(Facts(problem=problem)), started, None, economics=spent)
 
 
 def _spent(spec: RunSpec, spending: Spending) -> Economics | None:

@@ -33,6 +33,7 @@ class Enclosure:
         self.sealed = False
         self.inherited = {
             "PATH": environ.search_path(operator),
+            "GIT_CEILING_DIRECTORIES": str(run_dir),  # results often lie inside the lab's own repository
             **environ.pick(operator, (*environ.LOCALE, *pass_env)),
             **toolchain_variables(operator, Path(operator.get("HOME") or Path.home())),
         }

@@ -265,8 +265,10 @@ async def run(
     )
 
 
-def detach_python(module: str, *args: str, cwd: Path, log: Path) -> Callable[[], bool]:
-    """Starts `python -m module` with the operator's environment, to outlive this process and its terminal.
+def detach_python(
+    module: str, *args: str, cwd: Path, log: Path, env: Mapping[str, str] | None = None
+) -> Callable[[], bool]:
+    """Starts `python -m module` with `env` over the operator's environment, to outlive this process and its terminal.
 
     Returns a function that says whether it has ended.
     """
@@ -274,6 +276,7 @@ def detach_python(module: str, *args: str, cwd: Path, log: Path) -> Callable[[],
         child = subprocess.Popen(
             [sys.executable, "-P", "-m", module, *args],
             cwd=cwd,
+            env={**os.environ, **(env or {})},
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,

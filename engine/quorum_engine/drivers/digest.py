@@ -1,0 +1,34 @@
+"""A short account, for the QA user, of what the agent did since it last looked."""
+
+from collections.abc import Sequence
+
+from quorum_engine.contracts.session import MAIN, Activity, Call, Said, SessionEvent
+from quorum_engine.drivers.quoting import arguments_text, clipped, margined, word
+
+STATES: dict[Activity, str] = {
+    "starting": "The agent is starting.",
+    "idle": "The agent has ended its turn.",
+    "asking": "The agent shows a menu and waits for your answer.",
+    "working": "The agent is still at work.",
+}
+_STEPS = 30
+_LAST_REPLY, _REPLY, _CALL = 16_000, 1200, 160
+
+
+def digest(events: Sequence[SessionEvent]) -> str:
+    """What a person at the terminal would have followed: replies and calls, without tool output or reasoning."""
+    steps = [
+        event
+        for event in events
+        if type(event) is Call or (type(event) is Said and event.thread == MAIN and not event.reasoning)
+    ]
+    last = next((step for step in reversed(steps) if type(step) is Said), None)
+    shown = steps[-_STEPS:]
+    lines = [f"({len(steps) - len(shown)} earlier steps are left out)"] if len(steps) > len(shown) else []
+    for step in shown:
+        if isinstance(step, Call):
+            who = "called" if step.thread == MAIN else "a subagent called"
+            lines.append(f"{who} {word(step.name)}: {clipped(' '.join(arguments_text(step.arguments).split()), _CALL)}")
+        else:
+            lines.append(f"said:\n{margined(clipped(step.text, _LAST_REPLY if step is last else _REPLY))}")
+    return "\n".join(lines)

@@ -1,0 +1,53 @@
+"""A worker's end of the link to one run. It goes on whether or not an engine is listening."""
+
+import asyncio
+
+from quorum_engine.contracts.hosts import Allow, Halt, Progress
+from quorum_engine.contracts.journal import Spending
+from quorum_engine.contracts.run import Phase
+from quorum_engine.hosts.wire import Wire
+
+
+class Job:
+    def __init__(self, spending: Spending) -> None:
+        self.stop = asyncio.Event()
+        self.wire: Wire | None = None
+        """The newest conversation about it. An older one may still deliver what it was sent long ago."""
+        self._allowed = Allow()
+        self._progress = Progress(phase="setup", spending=spending, throttles=0, retry_after=None, serial=0)
+
+    @property
+    def budget_exhausted(self) -> bool:
+        spending, allowed = self._progress.spending, self._allowed.usd
+        return allowed is not None and (spending.unpriced or spending.usd >= allowed)
+
+    def entered(self, phase: Phase) -> None:
+        self._report(phase=phase)
+
+    def spent(self, spending: Spending) -> None:
+        self._report(spending=spending)
+
+    def throttled(self, retry_after: float | None) -> None:
+        self._report(throttles=self._progress.throttles + 1, retry_after=retry_after)
+
+    def attend(self, wire: Wire, allow: Allow | None) -> None:
+        self.wire = wire
+        self._allow(allow or self._allowed)
+
+    async def obey(self, wire: Wire) -> None:
+        """Never returns."""
+        while True:
+            message, _ = await wire.receive()
+            if isinstance(message, Halt):
+                self.stop.set()
+            elif isinstance(message, Allow) and wire is self.wire:
+                self._allow(message)
+
+    def _allow(self, allow: Allow) -> None:
+        self._allowed = allow
+        self._report(serial=allow.serial)
+
+    def _report(self, **changes: object) -> None:
+        self._progress = self._progress.model_copy(update=changes)
+        if self.wire:
+            self.wire.post(self._progress)

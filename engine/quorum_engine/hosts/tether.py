@@ -1,0 +1,107 @@
+"""Keeps a transport connected, and says whether its host is up, away or lost."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from quorum_engine.contracts.errors import ConfigError
+from quorum_engine.contracts.hosts import PROTOCOL_VERSION, Greet, Hello
+from quorum_engine.contracts.journal import HostChanged, HostStatus
+from quorum_engine.hosts.transport import RunLost, Transport
+from quorum_engine.hosts.wire import LinkDown, Wire
+
+OnChange = Callable[[HostChanged], None]
+_LONGEST_PAUSE_SECONDS = 15
+
+
+class Tether:
+    """A host that has never answered is lost at once, unless it is `awaited`. A lost one is still tried."""
+
+    def __init__(self, name: str, transport: Transport, patience: float, on_change: OnChange) -> None:
+        self.name = name
+        self.transport = transport
+        self.awaited = False
+        self.hello: Hello | None = None
+        self.state = HostChanged(host=name, status="connecting")
+        self.refusal: ConfigError | None = None
+        """Why the newest attempt failed, if somebody has to mend that."""
+        self._patience = patience
+        self._on_change = on_change
+        self._changed = asyncio.Event()
+        self._keeper: asyncio.Task[None] | None = None
+        self._giving_up: asyncio.TimerHandle | None = None
+
+    def start(self) -> None:
+        if self._keeper is None:
+            self._keeper = asyncio.create_task(self._keep())
+
+    async def open(self, run_id: str | None = None, *, fresh: bool = False) -> Wire:
+        """Waits while the host is away. Raises RunLost once it is lost."""
+        self.start()
+        while self.state.status != "up":
+            if self.state.status == "lost":
+                raise RunLost(self.state.detail)
+            await self._changed.wait()
+        return await self.transport.open(run_id, fresh=fresh)
+
+    def give_up(self) -> None:
+        """Ends the wait for a host that is not up."""
+        if self.state.status != "up":
+            self._set("lost", self.state.detail or "it did not answer")
+
+    async def close(self) -> None:
+        if self._giving_up:
+            self._giving_up.cancel()
+        if self._keeper:
+            self._keeper.cancel()
+            await asyncio.gather(self._keeper, return_exceptions=True)
+        await self.transport.close()
+
+    async def _keep(self) -> None:
+        self._on_change(self.state)
+        pause = 0.0
+        while True:
+            began = time.monotonic()
+            try:
+                await self._stay()
+            except Exception as error:
+                self.refusal = error if isinstance(error, ConfigError) else None
+                was_up = self.state.status == "up"
+                self._miss(str(error).removeprefix(f"host {self.name}: ") or type(error).__name__)
+                at_once = was_up and (not pause or time.monotonic() - began > 1)
+                pause = 0.01 if at_once else min(2 * pause + 0.1, _LONGEST_PAUSE_SECONDS)
+            with suppress(Exception):
+                await self.transport.close()
+            await asyncio.sleep(pause)
+
+    async def _stay(self) -> None:
+        await self.transport.connect(lambda step: self._set("installing", step))
+        with await self.transport.open() as wire:
+            await wire.send(Greet())
+            self.hello, _ = await wire.expect(Hello)
+            if self.hello.protocol != PROTOCOL_VERSION:
+                raise ConfigError(
+                    f"host {self.name}: its quorum is {self.hello.version}, which does not match this one"
+                )
+            if self._giving_up:
+                self._giving_up.cancel()
+            self.awaited, self.refusal, self._giving_up = True, None, None
+            self._set("up")
+            await wire.receive()
+        raise LinkDown("the worker spoke out of turn")
+
+    def _miss(self, why: str) -> None:
+        if self.state.status == "lost" or not self.awaited:
+            return self._set("lost", why)
+        self._set("away", why)
+        if self._giving_up is None or self._giving_up.when() < asyncio.get_running_loop().time():
+            self._giving_up = asyncio.get_running_loop().call_later(self._patience, self.give_up)
+        return None
+
+    def _set(self, status: HostStatus, detail: str = "") -> None:
+        if status != self.state.status or (status == "installing" and detail != self.state.detail):
+            self.state = HostChanged(host=self.name, status=status, detail=detail)
+            self._changed.set()
+            self._changed = asyncio.Event()
+            self._on_change(self.state)

@@ -1,0 +1,190 @@
+"""Executes runs for an engine on another machine, with the same runner that a local run has."""
+
+import asyncio
+import os
+import shutil
+import sys
+import time
+from collections.abc import Awaitable, Callable, Coroutine, Mapping
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, TypeVar
+
+from quorum_engine.contracts import hosts as h
+from quorum_engine.contracts.errors import ConfigError
+from quorum_engine.contracts.run import Conditions, RunSpec
+from quorum_engine.contracts.verdict import Problem
+from quorum_engine.hosts import mirror
+from quorum_engine.hosts.archive import Packer, remove_tree
+from quorum_engine.hosts.depot import Depot
+from quorum_engine.hosts.job import Job
+from quorum_engine.hosts.parcels import relocate
+from quorum_engine.hosts.transfer import send_archive
+from quorum_engine.hosts.wire import Refusal, Wire, first_of
+from quorum_engine.runner.record import write_verdict
+from quorum_engine.runner.run import execute
+from quorum_engine.runner.salvage import cut_short, salvage
+from quorum_engine.runner.workshop import Workshop
+from quorum_engine.sandbox import environ, tags
+from quorum_engine.sandbox.view import NoSandbox, View
+from quorum_engine.store.scrub import Scrubber
+
+T = TypeVar("T")
+Surveyor = Callable[[h.Survey, Mapping[str, str]], Awaitable[h.Surveyed]]
+FORGET_SECONDS = 60
+"""How long after its last run an arm's workshop, and so its keys, stay in memory."""
+
+
+@dataclass
+class _Shop:
+    opened: asyncio.Task[tuple[Workshop, str | None]]
+    """With the version of the arm's CLI."""
+    users: int = 0
+    used: float = field(default_factory=time.monotonic)
+
+
+class Worker:
+    def __init__(self, surveyor: Surveyor) -> None:
+        self.depot = Depot()
+        self.uncollected: set[str] = set()
+        self._surveyor = surveyor
+        self._jobs: dict[str, tuple[Job, asyncio.Task[None]]] = {}
+        self._shops: dict[object, _Shop] = {}
+        self._tasks: set[asyncio.Task[Any]] = set()
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._tasks)
+
+    async def converse(self, wire: Wire) -> None:
+        await self.answer((await wire.receive())[0], wire)
+
+    async def answer(self, request: h.Message, wire: Wire) -> None:
+        match request:
+            case h.Greet():
+                await wire.send(self._hello())
+                await asyncio.Future()
+            case h.Survey():
+                survey = relocate(request, await self.depot.stock(wire, request.parcels))
+                await wire.send(await self._surveyor(survey, environ.operator() | request.variables))
+            case h.Attend():
+                await self._attend(request, wire)
+            case _:
+                raise Refusal(f"`{request.say}` begins no conversation")
+
+    async def tidy(self, unused_seconds: float = FORGET_SECONDS) -> None:
+        for key, shop in list(self._shops.items()):
+            if not shop.users and time.monotonic() - shop.used >= unused_seconds and self._shops.pop(key, None):
+                with suppress(ConfigError):
+                    await (await shop.opened)[0].close()
+
+    def _hello(self) -> h.Hello:
+        return h.Hello(
+            version=version("quorum"),
+            node=os.uname().nodename,
+            platform=f"{sys.platform} {os.uname().machine}",
+            cpus=os.cpu_count(),
+            load=os.getloadavg()[0],
+            free_bytes=shutil.disk_usage(self.depot.root).free,
+            running=len(self._jobs),
+        )
+
+    async def _attend(self, request: h.Attend, wire: Wire) -> None:
+        run_id, run_dir = request.run_id, self.depot.runs / request.run_id
+        if run_id not in self._jobs:
+            wanted = request.may_start or run_dir.is_dir()
+            places = await self.depot.stock(wire, request.parcels if wanted else ())
+            self._take_up(request, run_dir, places)
+        elif request.finished_only:
+            return await wire.send(h.Absent())
+        if run_id not in self._jobs:
+            return await wire.send(h.Absent())
+        job, task = self._jobs[run_id]
+        job.attend(wire, request.allow)
+        try:
+            await first_of(asyncio.shield(task), job.obey(wire), mirror.send_changes(wire, run_dir, request.mirrored))
+        finally:
+            if job.wire is wire:
+                job.wire = None
+        await self._hand_over(run_dir, wire)
+
+    def _take_up(self, request: h.Attend, run_dir: Path, places: dict[Path, Path]) -> None:
+        """It must not wait: between the claim and the job, nothing else may name the run."""
+        if request.run_id in self._jobs:
+            return
+        holding = None
+        if self.depot.claim(request.run_id) and request.may_start:
+            holding = self.depot.hold(request.run_id)
+            run_dir.mkdir(mode=0o700)
+        elif not run_dir.is_dir():
+            return
+        spec, job = relocate(request.spec, places), Job(request.spending)
+        spec = spec.model_copy(update={"run_dir": run_dir, "conditions": self._hiding_depot(spec.conditions)})
+        task = self._start(self._work(request, spec, job, holding))
+        task.add_done_callback(lambda _: self._jobs.pop(request.run_id))
+        self._jobs[request.run_id] = job, task
+        self.uncollected.add(request.run_id)
+
+    async def _work(self, request: h.Attend, spec: RunSpec, job: Job, fresh: ExitStack | None) -> None:
+        operator = environ.operator() | request.variables
+        if fresh is None:
+            with await self._outlast_owner(spec, job):
+                await salvage(spec, Workshop(operator, NoSandbox(), View()), request.started, request.spending)
+            return
+        key = (spec.batch_id, spec.arm.name, spec.conditions.lab.root, *request.variables.items())
+        if key not in self._shops:
+            self._shops[key] = _Shop(asyncio.create_task(self._open(spec, operator, request.credentials)))
+        shop = self._shops[key]
+        shop.users += 1
+        with fresh:
+            try:
+                workshop, cli_version = await shop.opened
+            except ConfigError as error:
+                self._shops.pop(key, None)
+                problem = Problem(stage="setup", cause="setup-failed", message=f"{os.uname().nodename}: {error}")
+                await write_verdict(spec, await cut_short(spec, problem, time.time(), request.spending), Scrubber())
+            else:
+                arm = spec.arm.model_copy(update={"cli_version": cli_version})
+                await execute(spec.model_copy(update={"arm": arm}), workshop, job)
+            finally:
+                shop.users, shop.used = shop.users - 1, time.monotonic()
+
+    async def _open(self, spec: RunSpec, operator: dict[str, str], credentials: str) -> tuple[Workshop, str | None]:
+        survey = h.Survey(conditions=spec.conditions.model_copy(update={"sandbox": "none"}), arms=(spec.arm,))
+        ready = (await self._surveyor(survey, operator)).arms[spec.arm.name]
+        if ready.problem:
+            raise ConfigError(ready.problem)
+        offline = spec.arm.mode == "offline"
+        workshop = await Workshop.open(spec.conditions, operator, offline=offline, credentials=credentials.encode())
+        return workshop, ready.cli_version
+
+    async def _outlast_owner(self, spec: RunSpec, job: Job) -> ExitStack:
+        """The worker of another version of quorum may still have the run."""
+        while True:
+            with suppress(BlockingIOError):
+                return self.depot.hold(spec.run_id)
+            if job.stop.is_set():
+                tags.kill(tags.family(str(spec.run_dir)))
+            await asyncio.sleep(0.5)
+
+    async def _hand_over(self, run_dir: Path, wire: Wire) -> None:
+        packer = Packer(run_dir, own=True)
+        await send_archive(wire, packer)
+        while not isinstance((await wire.receive())[0], h.Done):
+            pass
+        self.uncollected.discard(run_dir.name)
+        if not packer.left_out:
+            doomed = run_dir.rename(run_dir.with_name(f".{os.urandom(8).hex()}"))
+            self._start(asyncio.to_thread(remove_tree, doomed))
+
+    def _hiding_depot(self, conditions: Conditions) -> Conditions:
+        lab = conditions.lab.model_copy(update={"private": (*conditions.lab.private, self.depot.root)})
+        return conditions.model_copy(update={"lab": lab})
+
+    def _start(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task
