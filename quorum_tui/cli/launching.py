@@ -1,7 +1,6 @@
 """What the commands that start work do once their options are read. Each returns the exit status."""
 
 import asyncio
-import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict
@@ -25,6 +24,7 @@ from quorum_engine.operations.grid_manifest import GRID_MANIFEST, write_grid_man
 from quorum_engine.operations.operate import carry_out, hand_over
 from quorum_engine.store.targets import find_batch, results_root, runs_root
 from quorum_tui.cli import batch_view, junit_file, output, plan_view, run_view
+from quorum_tui.cli.attaching import cockpit, has_terminal, need_terminal
 from quorum_tui.cli.deciding import Decided, decide
 from quorum_tui.cli.gate_options import Limits
 from quorum_tui.cli.progress import Progress
@@ -109,7 +109,7 @@ def conduct(batch_dir: Path, commands: Sequence[Command], watching: Watching) ->
     if not (watching.detach or watching.tui):
         return _status(*_reported(batch_dir, commands, watching))
     if watching.tui:
-        _need_terminal()
+        need_terminal()
     tickets = asyncio.run(hand_over(batch_dir, commands))
     if watching.tui:
         cockpit(batch_dir)
@@ -122,25 +122,9 @@ def conduct(batch_dir: Path, commands: Sequence[Command], watching: Watching) ->
     return 0
 
 
-def cockpit(batch_dir: Path, *, read_only: bool = False) -> None:
-    _need_terminal()
-    from quorum_tui.app import run_cockpit
-
-    run_cockpit(LocalClient(batch_dir), read_only=read_only)
-
-
 def home(lab: Path) -> None:
-    _need_terminal()
+    need_terminal()
     cockpit(find_batch(None, results_root(lab, None)))
-
-
-def has_terminal() -> bool:
-    return sys.stdin.isatty() and sys.stdout.isatty()
-
-
-def _need_terminal() -> None:
-    if not has_terminal():
-        raise ConfigError("the cockpit needs a terminal; `quorum status` and `quorum show` need none")
 
 
 def _lab(setting: Setting) -> Lab:
@@ -169,7 +153,7 @@ def _prepare_evidence(watching: Watching) -> None:
 
 def _draft(lab: Lab, suite: Suite, setting: Setting, watching: Watching, scenario: str | None = None) -> Draft:
     if watching.tui and not setting.dry_run:
-        _need_terminal()
+        need_terminal()
     if not setting.dry_run:
         _prepare_evidence(watching)
     only = lab.scenario(scenario) if scenario is not None else None

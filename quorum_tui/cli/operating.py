@@ -42,7 +42,7 @@ def attach(
     *, target: Batch, read_only: Annotated[bool, Option("--read-only", help="Watch without the means to act.")] = False
 ) -> None:
     """Open the cockpit on a batch, running or finished."""
-    from quorum_tui.cli.launching import cockpit
+    from quorum_tui.cli.attaching import cockpit
 
     cockpit(target.folder, read_only=read_only)
 
