@@ -13,7 +13,6 @@ from quorum_engine.analysis.conduct import error_class
 from quorum_engine.analysis.diagnosis import Case
 from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.operations.imported_runs import has_passed
-from quorum_engine.operations.run_cases import batch_cases, run_case
 from quorum_engine.operations.runs_file import read_results_file
 from quorum_engine.operations.sources import TASK_RUNS
 from quorum_engine.operations.trace_formats import detect_format, named_format, sample_records
@@ -35,6 +34,8 @@ def cases(source: Path | BinaryIO, format: str | None, root: Path) -> Iterator[C
     if format and format not in _READERS:
         named_format(format)
     if isinstance(source, Path) and (folder := _results_folder(source, root)):
+        from quorum_engine.operations.run_cases import batch_cases, run_case
+
         yield from batch_cases(folder) if is_batch(folder) else [run_case(folder, format)]
         return
     name, id = (str(source), source.stem) if isinstance(source, Path) else ("standard input", "stdin")

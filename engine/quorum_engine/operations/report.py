@@ -15,8 +15,6 @@ from quorum_engine.campaign.state import BatchState, Cell, Run, Slot, Status
 from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.contracts.journal import ArmInfo, Outcome
 from quorum_engine.contracts.sample import Group
-from quorum_engine.operations.gate import own_ruling
-from quorum_engine.operations.sources import source_of
 from quorum_engine.store.files import write_atomic
 from quorum_engine.store.runs import read_json
 
@@ -63,6 +61,9 @@ def report_of(state: BatchState) -> Report:
 
 
 def stored_report(state: BatchState, batch_dir: Path) -> Report:
+    from quorum_engine.operations.gate import own_ruling
+    from quorum_engine.operations.sources import source_of
+
     return replace(report_of(state), ruling=own_ruling(source_of(state, batch_dir)))
 
 
