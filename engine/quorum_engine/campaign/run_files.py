@@ -58,7 +58,7 @@ class RunFiles:
         if self._session[0] != run_id:
             try:
                 events = from_atif(read_json(self._root / run_id / layout.TRAJECTORY), tsq=True).in_order()
-            except ConfigError:
+            except (ConfigError, ValueError):
                 events = []
             self._session = (run_id, b"".join(map(encode, events)))
         return self._session[1]
