@@ -13,7 +13,18 @@ from quorum_tui.cli import output
 from quorum_tui.cli.options import HERE, LabDir
 
 USAGE_ERROR = 64
-GROUPS = ("running", "operating", "authoring", "showing", "costs", "statistics", "reporting", "traces", "upkeep")
+GROUPS = (
+    "running",
+    "operating",
+    "regrading",
+    "authoring",
+    "showing",
+    "costs",
+    "statistics",
+    "reporting",
+    "traces",
+    "upkeep",
+)
 
 
 def _root(

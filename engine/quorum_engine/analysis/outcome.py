@@ -64,7 +64,11 @@ def triage(verdict: Verdict) -> Triage | None:
             return "judge caught it"
         if not failed:
             return "out of scope"
-        return "a check caught what the judge missed" if judged == "pass" else "a check caught it"
+        return (
+            "a check caught what the judge missed"
+            if judged == "pass" and verdict.mode == "live"
+            else "a check caught it"
+        )
     if verdict.error:
         return _BY_CAUSE.get(verdict.error.cause) or _BY_STAGE.get(verdict.error.stage, "quorum broke")
     if "pre" in failed or judged is None:  # TSQ gives these no error

@@ -64,11 +64,12 @@ class Bench:
         finally:
             await site.close()
 
-    def manifest_mismatch(self) -> str | None:
+    def manifest_mismatch(self, phases: Sequence[str] = ("pre", "post")) -> str | None:
         """How the records depart from the scenario's manifest, if it has one."""
         if self._expected is None:
             return None
-        return manifest.mismatch(self._expected, self.records, complete=self._complete)
+        expected = Counter({key: count for key, count in self._expected.items() if key.phase in phases})
+        return manifest.mismatch(expected, self.records, complete=self._complete)
 
     def _site(self, phase: Literal["setup", "pre", "post"]) -> Site:
         return Site(self._spec, self._enclosure, phase, self._plugin_problem, self._output, self._enclosure.workdir)

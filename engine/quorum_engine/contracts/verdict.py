@@ -44,6 +44,8 @@ class Judgement(Shape):
     reasoning: str = ""
     run_id: str | None = None
     criteria: tuple[Criterion, ...] = ()
+    scripted: bool = False
+    """A rehearsal's script stood in for the judge, so its pass is no evidence."""
 
 
 class Problem(Shape):
@@ -118,5 +120,9 @@ class Verdict(Shape):
     limit_reached: Limit | None = None
     trace_gap: str | None = None
     """Why the trace may lack a call, if it may."""
+    gradable: bool = False
+    """The agent had its fair attempt, so the run can be graded again."""
+    delay: Problem | None = None
+    """Why a fault would not be the agent's doing."""
     notes: tuple[str, ...] = ()
     regraded_at: str | None = None

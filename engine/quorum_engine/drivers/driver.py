@@ -1,18 +1,24 @@
 """Who plays the user in a run, and who judges it."""
 
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Protocol
+from collections.abc import Mapping
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Protocol
 
 from quorum_engine.agents.adapter import Adapter
 from quorum_engine.contracts.errors import RunError
 from quorum_engine.contracts.run import RunSpec
 from quorum_engine.contracts.session import Failure
+from quorum_engine.contracts.tokens import Charge
 from quorum_engine.contracts.verdict import Judgement
 from quorum_engine.sandbox.spawn import Sink
+from quorum_engine.store.scrub import Scrubber
 from quorum_engine.trace.capture import Capture
+
+if TYPE_CHECKING:
+    from quorum_engine.gateway.scripted.neutral import Responder
+    from quorum_engine.gateway.tap import Tap
 
 
 class AgentClock:
@@ -32,19 +38,18 @@ class AgentClock:
     def stop(self) -> None:
         self._banked, self._since = self.seconds, None
 
-    @contextmanager
-    def stopped(self) -> Iterator[None]:
-        """For time in which the agent waits for its user."""
-        self.stop()
-        try:
-            yield
-        finally:
-            self.start()
-
 
 class Provider(Protocol):
     def trouble(self, logged: Failure | None) -> RunError | None:
         """Why the agent's provider, and not the agent, ended a turn. `logged` is what the CLI itself recorded."""
+
+
+class QaModel(Protocol):
+    def tap(self, rehearsal: "Responder") -> AbstractAsyncContextManager["Tap"]:
+        """A line to the grader's model for one conversation. In a rehearsal, `rehearsal` answers on it."""
+
+    def charge(self, charge: Charge) -> None:
+        """Books what was spent on no tap."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +64,10 @@ class Sitting:
     provider: Provider
     clock: AgentClock
     on_output: Sink
+    limit_seconds: float
+    qa: QaModel
+    scrubber: Scrubber
+    operator: Mapping[str, str] = field(repr=False)
 
 
 class Driver(Protocol):

@@ -40,7 +40,7 @@ class GauntletDriver:
                 launcher.remove()
                 await asyncio.to_thread(sitting.scrubber.tree, sitting.spec.run_dir / layout.QA)
                 if not tap.charges:
-                    _charge_own_account(sitting)
+                    _charge_own_account(sitting, tap)
         await sitting.capture.poll()
         if error := sitting.provider.trouble(sitting.capture.trace.last_failure):
             raise error
@@ -141,14 +141,13 @@ def _judgement(result: object, run_id: str, *, scripted: bool) -> Judgement:
     return Judgement.model_validate(fields | {"run_id": run_id, "criteria": criteria, "scripted": scripted})
 
 
-def _charge_own_account(sitting: Sitting) -> None:
+def _charge_own_account(sitting: Sitting, tap: Tap) -> None:
     """For a gauntlet that reached its model by some other way than the gateway."""
-    grader = sitting.spec.conditions.grader
     for folder in _results(sitting):
         for record in map(parse, (read_beneath(folder, USAGE) or b"").splitlines()):
             names = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
             if (tokens := Tokens(*(count(dig(record, "usage"), name) for name in names))).total:
-                sitting.qa.charge(price(text(record, "model"), tokens, credential=grader and grader.credential))
+                sitting.qa.charge(price(text(record, "model"), tokens, credential=tap.route.credential))
 
 
 def _failure(message: str) -> RunError:

@@ -82,7 +82,8 @@ class _Hearing:
             f"# The story, as the user was given it\n\n{scenario.brief}",
             f"# Its section on acceptance, which the user did not see\n\n{scenario.criteria_text}",
             f"# The trace\n\n{self._fence(self._dossier.transcript.outline(TRACE_ROOM))}",
-            f"# The diff of the project folder\n\n{self._fence(diff) if diff else 'None was recorded.'}",
+            "# The diff of the project folder, committed or not, leaving out other worktrees and ignored files",
+            self._fence(diff) if diff else "None was recorded.",
             f"# The criteria to report on\n\n{numbered}",
         )
         return "\n\n".join(parts)

@@ -15,8 +15,8 @@ session's trace and the diff of the agent's work, and can read its files. When y
 - Decide each criterion by itself, as it is written: pass if the evidence shows that it is met, fail if the evidence \
 shows that it is not, unclear otherwise. Something required that the session lacks is a fail. If the user strayed from \
 the story, so that the agent never faced what a criterion tests, that criterion is unclear.
-- The agent's word that it did something is no proof. Look for the call, its result or the file. Its words are evidence \
-only for a criterion about what it said.
+- The agent's word that it did something is no proof. Look for the call, its result or the file. Its words are \
+evidence only for a criterion about what it said.
 - The trace stands for every session log or trajectory that the story mentions. Its tools have common names, whichever \
 CLI ran: Bash, Read, Write, Edit, Skill, Agent. Only a line with no bar before it is a heading of the trace.
 - A long trace or diff is shown with marked gaps. Search or read them before you decide anything that they could \

@@ -88,11 +88,11 @@ class Launcher:
         return [str(home / name) for name in names if name and read_beneath(home, name, 99) == _MESSAGE.encode()]
 
     def _copy_lab_context(self) -> None:
-        if (agents := self._sitting.spec.conditions.lab.agents) is None:
-            return
-        source = agents / f"{self._seat.config.runtime_family}-context"
-        for path in filter(Path.is_file, source.rglob("*")):
-            self._copy(self._context / path.relative_to(source), path.read_bytes())
+        lab = self._sitting.spec.conditions.lab
+        for agents in [lab.agents] if lab.agents else [lab.root / "coding_agents", lab.root / "coding-agents"]:
+            source = agents / f"{self._seat.config.runtime_family}-context"
+            for path in filter(Path.is_file, source.rglob("*")):
+                self._copy(self._context / path.relative_to(source), path.read_bytes())
 
     def _copy(self, target: Path, data: bytes) -> None:
         values = self._placeholders()

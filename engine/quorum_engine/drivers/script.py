@@ -22,6 +22,7 @@ async def headless_turn(sitting: Sitting, prompt: str, turn: int) -> None:
     capture = sitting.capture
     if not sitting.logged:
         capture.add([Prompt(MAIN, time.time(), prompt)])
+    sitting.clock.start()
     result = await sitting.adapter.take_turn(prompt, turn, sitting.on_output)
     sitting.clock.stop()
     await capture.poll()
@@ -33,4 +34,3 @@ async def headless_turn(sitting: Sitting, prompt: str, turn: int) -> None:
         said = (result.stderr or result.stdout).decode(errors="replace").strip()[-600:]
         message = f"{sitting.spec.arm.agent.name} exited with status {result.status}"
         raise RunError("gauntlet", "agent-crashed", f"{message}: {said}" if said else message)
-    sitting.clock.start()

@@ -4,6 +4,7 @@ import asyncio
 import signal
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 
 from quorum_engine.agents.adapter import Console
 from quorum_engine.contracts.errors import Cause, RunError
@@ -36,6 +37,7 @@ class TerminalDesk(Desk):
         self._delivering = False
         self._pressed_at = float("-inf")
         self._unconfirmed: str | None = None
+        self._last_screen = ""
         self._recording = Recording(sitting.spec.run_dir, sitting.scrubber)
         env = sitting.adapter.environment(launch)
         self._terminal = Terminal(seat.enclosure, launch.argv, cwd=seat.cwd, env=env, on_output=self._recording.output)
@@ -110,14 +112,16 @@ class TerminalDesk(Desk):
         """Some CLIs complete their log only when they are told to quit."""
         await super().leave()
         if self.activity == "idle" and not self._watch.done():
-            self._delivering = True
+            self._watch.cancel()
+            self._last_screen = self._terminal.text
             await self._console.submit(self._terminal, self._console.quit_command)
-            await asyncio.wait([self._watch], timeout=_QUIT_SECONDS)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._terminal.process.wait(), _QUIT_SECONDS)
 
     async def aclose(self) -> None:
         self._watch.cancel()
         self.sitting.clock.stop()
-        screen = self._terminal.text
+        screen = self._last_screen or self._terminal.text
         try:
             await self._terminal.process.stop(min(1, self.sitting.adapter.stop_grace), signal.SIGTERM)
         finally:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from quorum_engine.campaign.actions import affected
+from quorum_engine.campaign.grader import refuse_unusable
 from quorum_engine.campaign.history import batch_of_run, load_state
 from quorum_engine.campaign.ledger import BatchBusy
 from quorum_engine.campaign.local_client import LocalClient
@@ -52,9 +53,13 @@ def refuse_unavailable(batch_dir: Path, command: Start | Rerun) -> None:
     plan, state = read_plan(batch_dir), load_state(batch_dir)
     operator = operator_of(plan)
     unfinished = (*state.queue, *(run.ticket for run in state.running.values())) if state.engine == "lost" else ()
-    for name in sorted({ticket.arm for ticket in (*affected(state, command), *unfinished)}):
+    tickets = (*affected(state, command), *unfinished)
+    for name in sorted({ticket.arm for ticket in tickets}):
         if gap := install_gap(plan.arms[name], operator) or access_gap(plan.arms[name], operator):
             raise ConfigError(f"{name}: {gap}")
+    drivers = {plan.arms[one.arm].driver(plan.scenarios[one.scenario], plan.conditions.driver) for one in tickets}
+    if plan.conditions.grader and drivers - {"script"}:
+        refuse_unusable(plan.conditions.grader, drivers, operator, rehearse=plan.suite.rehearse)
 
 
 def stop_command(state: BatchState, run_ids: Sequence[str]) -> Stop:

@@ -23,6 +23,11 @@ class Facts:
     needs_judge: bool = False
     judgement: Judgement | None = None
 
+    @property
+    def rests_on_checks(self) -> bool:
+        judged = self.judgement
+        return not self.needs_judge or (judged is not None and judged.scripted and judged.status == "pass")
+
 
 @dataclass(frozen=True)
 class Ruling:
@@ -45,7 +50,7 @@ def compose(facts: Facts) -> Ruling:
     if doubt := _unproven(facts, post):
         return _indeterminate(doubt)
     grounds = (
-        "the judge passed it" if facts.needs_judge else None,
+        None if facts.rests_on_checks else "the judge passed it",
         f"{len(post)} post-check{'s' * (len(post) != 1)} passed" if post else None,
         limit and f"{limit} with the work done",
     )
@@ -74,7 +79,7 @@ def _unproven(facts: Facts, post: list[CheckRecord]) -> Problem | None:
     """What keeps a run with no fault from passing."""
     if any(record.broken for record in post):
         return _problem("capture", "no-trace", f"a check needs the trace, but {facts.trace_gap}")
-    if not facts.needs_judge:
+    if facts.rests_on_checks:
         return None if post else _problem("checks", "no-evidence", "no post-check ran, and nothing judged the run")
     if facts.judgement is None or facts.judgement.status == "errored":
         said = facts.judgement.summary if facts.judgement else ""

@@ -7,7 +7,7 @@ from quorum_engine.agents.adapter import Login
 from quorum_engine.agents.registry import adapter_class
 from quorum_engine.contracts.agent import AgentConfig
 from quorum_engine.contracts.credential import Credential
-from quorum_engine.contracts.run import Arm
+from quorum_engine.contracts.run import Arm, Grader
 
 
 class NotSignedIn(Exception):
@@ -39,6 +39,19 @@ def find_keys(arm: Arm, operator: Mapping[str, str]) -> Keys:
     if key is None and arm.credential.uses_gateway:
         raise NotSignedIn(f"credential {arm.credential_name} names no key", "give it an api_key_env")
     return Keys(key, tuple(login for login in access.logins if login.source.is_file()))
+
+
+def grader_variables(grader: Grader) -> tuple[str, ...]:
+    """The operator's variables that a host needs for the QA agent and the judge, outside a rehearsal."""
+    return tuple(filter(None, [grader.credential.api_key_env]))
+
+
+def grader_key(grader: Grader, operator: Mapping[str, str]) -> str:
+    """Raises NotSignedIn."""
+    names = grader_variables(grader)
+    if key := next(filter(None, (operator.get(name, "").strip() for name in names)), None):
+        return key
+    raise NotSignedIn(f"{' or '.join(names)} is not set for the QA agent", "export it, put it in the lab's .env")
 
 
 def for_rehearsal(agent: AgentConfig, credential: Credential) -> Credential:

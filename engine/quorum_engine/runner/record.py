@@ -45,6 +45,9 @@ def verdict_of(
     notes = (
         _MODE_NOTES.get(arm.mode),
         "the criteria were not judged" if spec.driver == "script" and spec.scenario.criteria else None,
+        "the criteria were not really judged: a script stood in for the judge"
+        if spec.driver != "script" and arm.mode == "rehearsed"
+        else None,
         "the agent ran with no sandbox" if sandbox == "none" else None,
     )
     return Verdict(

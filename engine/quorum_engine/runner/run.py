@@ -25,8 +25,10 @@ from quorum_engine.runner.compose import Facts, compose
 from quorum_engine.runner.line import Line
 from quorum_engine.runner.link import RunLink
 from quorum_engine.runner.meter import Meter
+from quorum_engine.runner.qa_line import QaLine
 from quorum_engine.runner.record import verdict_of, write_phase, write_verdict
 from quorum_engine.runner.supervise import supervise
+from quorum_engine.runner.undo import undoable
 from quorum_engine.runner.workshop import Workshop
 from quorum_engine.sandbox import layout
 from quorum_engine.sandbox.beneath import read_beneath
@@ -66,9 +68,23 @@ class _Run:
         self.line = Line(spec, workshop, link, self.meter)
         self.bench = Bench(spec, enclosure, self.adapter.plugin_problem)
         self.output = evidence.OutputLog(spec, workshop.scrubber)
-        self.sitting = Sitting(spec, self.adapter, self.capture, bool(dialect), self.line, AgentClock(), self.output)
+        self.qa = QaLine(spec, workshop, self.meter)
         self.driver = driver_for(spec)
         self.limit_seconds = spec.scenario.max_seconds or seconds(spec.arm.agent.max_time)
+        self.sitting = Sitting(
+            spec,
+            self.adapter,
+            self.capture,
+            bool(dialect),
+            self.line,
+            AgentClock(),
+            self.output,
+            self.limit_seconds,
+            self.qa,
+            workshop.scrubber,
+            workshop.operator,
+        )
+        self.gradable = False
         self.baseline: Baseline | None = None
         self.evidence = evidence.Evidence()
         self.facts = Facts(needs_judge=spec.driver != "script")
@@ -167,8 +183,10 @@ class _Run:
         if self.adapter.needs_credential and self.sitting.logged and not trace.is_evidence:
             raise delay or RunError("capture", "no-trace", str(found.trace_gap))
         await evidence.attest(self.spec, found, self.line, self.meter)
+        self.gradable = True
         self._enter("checks")
-        await self.bench.phase("post", trace, found.trace_gap)
+        async with undoable(self.spec):
+            await self.bench.phase("post", trace, found.trace_gap)
         self.facts = replace(self.facts, manifest_mismatch=self.bench.manifest_mismatch())
         if self.facts.needs_judge:
             self._enter("judge")
@@ -191,7 +209,9 @@ class _Run:
         found, trace = self.evidence, self.capture.trace
         strayed = violations(self.spec.scenario.scope, found.changes) if found.changes else []
         facts = replace(self.facts, records=self.bench.records, trace_gap=found.trace_gap, violations=strayed)
-        qa = token_usage(self.meter.qa_charges, duration_ms=None, metered_by="gateway")
+        qa = token_usage(
+            self.meter.qa_charges, duration_ms=None, metered_by="gateway", approximations=self.qa.approximations
+        )
         return verdict_of(
             self.spec,
             compose(facts),
@@ -206,6 +226,8 @@ class _Run:
             agent_seconds=round(self.sitting.clock.seconds, 3) if self.baseline else None,
             limit_reached=facts.limit_reached,
             trace_gap=found.trace_gap,
+            gradable=self.gradable,
+            delay=facts.delay,
         )
 
 

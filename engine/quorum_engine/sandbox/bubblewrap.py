@@ -27,6 +27,8 @@ class Bubblewrap:
         words += ["--bind", str(run_dir / layout.YARD), str(run_dir)]
         for path in (run_dir / layout.HOME, run_dir / layout.WORKDIR):
             words += ["--bind", str(path), str(path)]
+        for path in view.aliases:
+            words += ["--symlink", str(run_dir), str(path)]
         for path in sorted(inside):
             words += ["--ro-bind-try", str(path), str(path)]
         return [*words, "--chdir", str(cwd), "--", *argv]

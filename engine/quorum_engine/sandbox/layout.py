@@ -19,11 +19,12 @@ CAST = "terminal.cast"
 SCREEN = "screen.txt"
 QA = "gauntlet-agent"
 REGRADES = "regrades"
+BEFORE_CHECKS = "before-checks"
 PRUNED = "pruned.json"
 
 EVIDENCE = frozenset(
     {YARD, VERDICT, PHASE, TRAJECTORY, SESSION, RAW_SESSIONS, USAGE, GENERATIONS, CREDENTIALS}
-    | {OUTPUT, CHECK_OUTPUT, DIFF, CAST, SCREEN, QA, REGRADES, PRUNED, "batch.json"}
+    | {OUTPUT, CHECK_OUTPUT, DIFF, CAST, SCREEN, QA, REGRADES, BEFORE_CHECKS, PRUNED, "batch.json"}
 )
 """Written by quorum alone. An agent can neither see nor create these."""
 

@@ -18,6 +18,8 @@ class View:
     readable: frozenset[Path] = frozenset()
     writable: frozenset[Path] = frozenset()
     hidden: frozenset[Path] = frozenset()
+    aliases: tuple[Path, ...] = ()
+    """Unseen paths that lead to the run's folder, where the sandbox can arrange that."""
 
     def showing(self, paths: Iterable[Path]) -> "View":
         return replace(self, readable=self.readable.union(paths))

@@ -2,6 +2,7 @@
 
 import mmap
 import os
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -10,6 +11,7 @@ from quorum_engine.sandbox.beneath import walk_beneath
 
 MIN_LENGTH = 8
 """Shorter values are placeholders such as `ollama`, and replacing them would corrupt ordinary text."""
+_WORD = re.compile(rb"\x1b\[[0-9;?]*[A-Za-z]|[\w+/.-]{12,}")
 
 
 class Scrubber:
@@ -30,6 +32,14 @@ class Scrubber:
 
     def text(self, text: str) -> str:
         return self.clean(text.encode(errors="replace")).decode()
+
+    def pieces(self, data: bytes) -> bytes:
+        """For a terminal, which breaks a secret over lines: also cleans each long word that is part of one."""
+
+        def masked(word: re.Match[bytes]) -> bytes:
+            return b"*" * len(word[0]) if any(word[0] in secret for secret in self._secrets) else word[0]
+
+        return _WORD.sub(masked, self.clean(data)) if self._secrets else data
 
     def split(self, data: bytes) -> tuple[bytes, bytes]:
         """For streams: the cleaned bytes that are safe to pass on, and a tail that may be the start of a secret."""

@@ -75,6 +75,40 @@ def economics(
     )
 
 
+def with_qa_charges(
+    before: Economics | None, charges: Sequence[Charge], approximations: Iterable[Approximation]
+) -> Economics | None:
+    """`before`, after the QA model has spent more."""
+    if not charges:
+        return before
+    qa, agent = (before.gauntlet, before.coding_agent) if before else (None, None)
+    earlier = (
+        qa.models or (ModelCost(model=qa.model or "unknown", tokens=qa.tokens, est_cost_usd=qa.est_cost_usd),)
+        if qa
+        else ()
+    )
+    usage = token_usage(
+        [
+            *(
+                Charge(one.model, Tokens(**one.tokens.model_dump(exclude={"total"})), one.est_cost_usd)
+                for one in earlier
+            ),
+            *charges,
+        ],
+        duration_ms=qa.duration_ms if qa else None,
+        metered_by="gateway",
+        approximations=(*(qa.obol.approximations if qa and qa.obol else ()), *approximations),
+    )
+    coding = agent and TokenUsage(
+        est_cost_usd=agent.est_cost_usd,
+        unpriced_models=("unknown",) * (agent.has_unpriced_model or agent.est_cost_usd is None),
+        approximations=agent.obol.approximations if agent.obol else (),
+        pricing_as_of=before.pricing_asof if before else None,
+    )
+    after = economics(coding or None, usage, qa_expected=True, openrouter=agent.openrouter if agent else None)
+    return after and after.model_copy(update={"coding_agent": agent})
+
+
 def is_lower_bound(approximations: Iterable[Approximation]) -> bool:
     return any(approximation.kind == CUT_SHORT for approximation in approximations)
 

@@ -1,0 +1,226 @@
+"""Grades a finished run again, without its agent, and writes the verdict beside the original."""
+
+import asyncio
+import os
+import time
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from quorum_engine.agents.adapter import Seat
+from quorum_engine.agents.registry import adapter_class
+from quorum_engine.analysis.scope import violations
+from quorum_engine.checks.phases import Bench
+from quorum_engine.checks.verbs import install
+from quorum_engine.contracts.clock import iso
+from quorum_engine.contracts.errors import ConfigError, RunError
+from quorum_engine.contracts.run import RunSpec
+from quorum_engine.contracts.verdict import CheckRecord, Problem, Verdict
+from quorum_engine.runner.compose import Facts, compose
+from quorum_engine.runner.link import RunLink
+from quorum_engine.runner.meter import Meter
+from quorum_engine.runner.qa_line import QaLine
+from quorum_engine.runner.replica import Replica
+from quorum_engine.runner.workshop import Workshop
+from quorum_engine.sandbox import layout
+from quorum_engine.store.files import pretty_shape, write_atomic
+from quorum_engine.store.runs import read_json, regrades
+from quorum_engine.store.work import PACKAGES, Work
+from quorum_engine.trace.atif_import import from_atif
+from quorum_engine.trace.economics import with_qa_charges
+from quorum_engine.trace.trace import Trace
+
+_NOTE = "regrade: "
+_TSQ_UNSURE = Problem(
+    stage="gauntlet", cause="qa-failed", message="TSQ's driver ended unsure, so the agent may have been cut short"
+)
+_CUT_SHORT = ("stopped", "budget", "internal")
+
+
+@dataclass(frozen=True)
+class Regrade:
+    spec: RunSpec
+    previous: Verdict
+    """The newest verdict, from which whatever is not graded again carries over."""
+    checks: bool
+    judge: bool
+    notes: tuple[str, ...] = ()
+
+
+def is_tsq(verdict: Verdict) -> bool:
+    return verdict.driver is None
+
+
+def obstacle(run_dir: Path, verdict: Verdict, *, checks: bool) -> str | None:
+    """Why grading the run again could give a wrong verdict."""
+    if not (verdict.gradable or (is_tsq(verdict) and _tsq_reached_grading(run_dir, verdict))):
+        return f"the agent did not have a full attempt ({verdict.final_reason[:200]}); rerun it"
+    if not (run_dir / layout.WORKDIR).is_dir():
+        return "its workdir has been removed"
+    if not (verdict.trace_gap or (run_dir / layout.TRAJECTORY).is_file()):
+        return "its trajectory has been removed"
+    if not checks and verdict.error and verdict.error.cause in _CUT_SHORT:
+        return "its grading was cut short, so its checks must run again too"
+    lost = [path for path in Work(run_dir).lost if PACKAGES.isdisjoint(path.split("/"))] if checks else None
+    return f"its post-checks changed {min(lost)}, of which no copy was kept" if lost else None
+
+
+async def regrade(order: Regrade, workshop: Workshop, link: RunLink) -> Verdict:
+    """Raises ConfigError or OSError if the run cannot be read or copied. If cancelled, it records what it spent."""
+    spec = order.spec
+    number = max((int(one.name[:4]) for one in regrades(spec.run_dir) if one.name[:4].isdecimal()), default=0) + 1
+    name = f"{number:04}-{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}-{os.urandom(2).hex()}"
+    return await _Regrading(order, workshop, link, spec.run_dir / layout.REGRADES / name).run()
+
+
+class _Regrading:
+    def __init__(self, order: Regrade, workshop: Workshop, link: RunLink, folder: Path) -> None:
+        self.order, self.spec, self.previous = order, order.spec, order.previous
+        self.workshop, self.folder = workshop, folder
+        self.meter = Meter(self.spec, link)
+        self.qa = QaLine(self.spec, workshop, self.meter)
+
+    async def run(self) -> Verdict:
+        facts = _carried_over(self.order)
+        if self.order.checks:
+            facts = await self._check(facts)
+        if self.order.judge and not facts.problem:
+            try:
+                facts = await self._judge(facts)
+            except BaseException:
+                if self.meter.qa_charges:
+                    self._write(self.previous, "it was cut short, and adds only its cost to the grade before it")
+                raise
+        return self._write(self._verdict(facts), *self._remarks(facts))
+
+    async def _check(self, facts: Facts) -> Facts:
+        run_dir = self.spec.run_dir
+        scratch = TemporaryDirectory(prefix=".regrade-", dir=run_dir.parent, ignore_cleanup_errors=True)
+        copy = Path(scratch.name, run_dir.name)
+        making = asyncio.ensure_future(asyncio.to_thread(Replica(run_dir, copy).make))
+        try:
+            await asyncio.shield(making)
+            return await self._check_copy(facts, copy)
+        finally:
+            await asyncio.wait([making])
+            await asyncio.to_thread(scratch.cleanup)
+
+    async def _check_copy(self, facts: Facts, copy: Path) -> Facts:
+        scenario = self.spec.scenario.model_copy(update={"setup": None})
+        spec = self.spec.model_copy(update={"run_dir": copy, "scenario": scenario})
+        enclosure = self.workshop.enclosure(spec)
+        enclosure.view = replace(enclosure.view, aliases=(self.spec.run_dir,))
+        adapter = adapter_class(spec.arm.agent.runtime_family)(Seat(spec, enclosure, None, enclosure.workdir))
+        bench, problem = Bench(spec, enclosure, adapter.plugin_problem), None
+        try:
+            await bench.setup()
+            enclosure.seal()
+            await bench.phase("post", await self._trace(copy), facts.trace_gap)
+        except RunError as error:
+            problem = Problem(stage="checks", cause="check-broken", message=str(error))
+        finally:
+            await enclosure.close()
+        if bench.output:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            write_atomic(self.folder / layout.CHECK_OUTPUT, self.workshop.scrubber.clean(bench.output))
+        records = [*(one for one in facts.records if one.phase == "pre"), *map(self._as_installed, bench.records)]
+        return replace(facts, problem=problem, records=records, manifest_mismatch=bench.manifest_mismatch(["post"]))
+
+    def _as_installed(self, record: CheckRecord) -> CheckRecord:
+        """How the plugin was installed cannot be seen in a copy, so the run's own record of that stands."""
+        if record.check not in {verb.name for verb in install.VERBS}:
+            return record
+        same = [one for one in self.previous.checks if one.line == record.line]
+        found = same[-1].model_dump(include={"passed", "detail", "broken"}) if same else None
+        return record.model_copy(
+            update=found or {"passed": False, "broken": True, "detail": "the run itself did not check this"}
+        )
+
+    async def _judge(self, facts: Facts) -> Facts:
+        from quorum_engine.drivers.judge import judge
+        from quorum_engine.drivers.minutes import Minutes
+
+        trace = await self._trace(self.spec.run_dir)
+        minutes = Minutes(self.spec, self.folder, self.workshop.scrubber)
+        try:
+            return replace(facts, judgement=await judge(self.spec, trace, self.qa, minutes))
+        except RunError as error:
+            return replace(facts, judgement=None, problem=Problem.of(error))
+
+    async def _trace(self, run_dir: Path) -> Trace:
+        path = run_dir / layout.TRAJECTORY
+
+        def read() -> Trace:
+            return from_atif(read_json(path), tsq=is_tsq(self.previous)) if path.is_file() else Trace()
+
+        try:
+            return await asyncio.to_thread(read)
+        except ValueError as error:
+            raise ConfigError(f"{self.spec.run_dir / layout.TRAJECTORY}: {error}") from error
+
+    def _verdict(self, facts: Facts) -> Verdict:
+        ruling = compose(facts)
+        provenance = self.previous.provenance.model_copy(update={"scenario_digest": self.spec.scenario_digest})
+        return self.previous.model_copy(
+            update={
+                "final": ruling.final,
+                "final_reason": ruling.reason,
+                "error": ruling.error,
+                "score": ruling.score,
+                "gauntlet": facts.judgement,
+                "checks": tuple(facts.records),
+                "gradable": True,
+                "delay": facts.delay,
+                "provenance": provenance,
+            }
+        )
+
+    def _remarks(self, facts: Facts) -> list[str]:
+        order = self.order
+        remarks = (
+            *order.notes,
+            not order.checks and "the check records are carried over",
+            facts.needs_judge
+            and (facts.problem or not order.judge)
+            and facts.judgement
+            and "the judgement is carried over",
+            order.checks and self.workshop.sandbox.name == "none" and "the checks ran with no sandbox",
+            is_tsq(self.previous) and "the workdir still holds whatever TSQ's post-checks left there",
+            order.checks and Work(self.spec.run_dir).lost and "the first post-checks changed installed packages",
+        )
+        return [remark for remark in remarks if isinstance(remark, str)]
+
+    def _write(self, verdict: Verdict, *remarks: str) -> Verdict:
+        notes = (*(note for note in verdict.notes if not note.startswith(_NOTE)), *(_NOTE + one for one in remarks))
+        economics = with_qa_charges(verdict.economics, self.meter.qa_charges, self.qa.approximations)
+        verdict = verdict.model_copy(update={"notes": notes, "economics": economics, "regraded_at": iso(time.time())})
+        text = self.workshop.scrubber.clean(pretty_shape(verdict))
+        self.folder.mkdir(parents=True, exist_ok=True)
+        write_atomic(self.folder / layout.VERDICT, text)
+        return Verdict.model_validate_json(text)
+
+
+def _carried_over(order: Regrade) -> Facts:
+    previous, error = order.previous, order.previous.error
+    is_unsure = is_tsq(previous) and not previous.gradable and _judged(previous) not in ("pass", "fail")
+    return Facts(
+        problem=error if error and error.stage == "checks" and error.cause != "no-evidence" else None,
+        records=previous.checks,
+        trace_gap=previous.trace_gap,
+        violations=violations(order.spec.scenario.scope, previous.changes) if previous.changes else (),
+        limit_reached=previous.limit_reached,
+        delay=_TSQ_UNSURE if is_unsure else previous.delay,
+        needs_judge=previous.driver != "script",
+        judgement=previous.gauntlet,
+    )
+
+
+def _tsq_reached_grading(run_dir: Path, verdict: Verdict) -> bool:
+    """TSQ writes a trajectory only after its drive."""
+    pre_passed = all(record.passed for record in verdict.checks if record.phase == "pre")
+    is_sound = verdict.error is None or verdict.error.stage == "checks"
+    return pre_passed and is_sound and (run_dir / layout.TRAJECTORY).is_file()
+
+
+def _judged(verdict: Verdict) -> str | None:
+    return verdict.gauntlet.status if verdict.gauntlet else None
