@@ -60,12 +60,12 @@ def _figures(found: Comparison) -> list[Row]:
 
 def _tests(console: Console, found: Comparison) -> None:
     assert found.interval and found.p_value is not None and found.sign_flip_p_value is not None
-    facts = {
-        "95% interval": f"{_points(found.interval[0])} to {_points(found.interval[1])} points",
-        "on these scenarios": f"{chance(found.p_value)}, exact stratified test",
-    }
+    interval = f"{_points(found.interval[0])} to {_points(found.interval[1])} points (95%)"
+    facts = {"on these scenarios": f"{chance(found.p_value)}, exact stratified test"}
     if found.scenarios > 1:
-        facts["on ones like them"] = f"{chance(found.sign_flip_p_value)}, sign-flip test"
+        facts["on ones like them"] = f"{chance(found.sign_flip_p_value)}, sign-flip test; {interval}"
+    else:
+        facts["likely change"] = interval
     if race := found.sequential:
         facts["sequential rule"] = f"B won {race.wins:,} pairs and lost {race.losses:,}, in {race.played:,} rounds"
     console.print()

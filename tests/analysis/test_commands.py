@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support.campaigns import WORKS, StubLab, spends_a_dollar
+from tests.support.campaigns import WORKS, StubLab, provider_fails, says, spends_a_dollar
 from tests.support.cli import quorum
 from tests.support.labs import write
 
@@ -125,3 +125,13 @@ def test_a_settled_comparison_stops_the_batch(lab):
     [said] = json.loads(ran.stdout)["comparisons"]
     assert (ran.returncode, len(lab.state.runs), said["decision"]) == (0, 4, "undecided")
     assert json.loads(lab.quorum("compare", "--json").stdout) == said
+
+
+def test_a_rerun_that_unsettles_the_gate_is_made_good_by_resume(lab):
+    script = f'{COUNTED}case $(wc -l < "$BOARD/starts") in *1) {provider_fails(500)}; exit 1;; *4) ;; *) {WORKS};; esac'
+    lab.agent(f"{says()}; {script}", "flaky", logged=True)
+    flags = ("--repeat", 4, "--jobs", 1, "--min-pass-rate", 0.6, "--stop-early")
+    assert lab.run_all(*flags, agents="flaky").returncode == 0
+    assert lab.statuses() == ["indeterminate", "pass", "pass", "skipped"]
+    assert lab.quorum("rerun", "--indeterminate").returncode == 2
+    assert (lab.quorum("resume").returncode, lab.statuses()) == (0, ["fail", "pass", "pass", "pass"])

@@ -126,6 +126,11 @@ def test_naming_an_agent_that_is_not_there_is_a_mistake():
         code(group("P", name="claude"), budget_agents=["claud"])
 
 
+def test_a_regression_limit_without_a_baseline_is_a_mistake():
+    with pytest.raises(ConfigError, match="--min-pass-rate-delta needs --baseline-results"):
+        code(group("P"), min_pass_rate_delta=0)
+
+
 def test_caps_are_limits_that_excuse_nothing():
     assert code(measured("PP"), caps=Caps(max_turns=4)) == 0
     assert code(measured("PP"), caps=Caps(max_tokens=999)) == 1
@@ -164,7 +169,6 @@ def test_a_raw_drop_is_printed_with_its_test():
         ({"min_pass_rate": float("nan")}, "--min-pass-rate"),
         ({"max_cost_usd": float("inf")}, "--max-cost-usd"),
         ({"max_indeterminate": 1.5}, "--max-indeterminate: must be a whole number"),
-        ({"min_pass_rate_delta": 0}, "^--min-pass-rate-delta needs --baseline-results"),
         ({"k": 3}, "--k needs"),
     ],
 )

@@ -71,7 +71,7 @@ def against(gate: str, value: float, limit: float) -> str:
 
 
 def number(value: float, decimals: int = 3) -> str:
-    return f"{value:z,.{decimals}f}".rstrip("0").rstrip(".")
+    return f"{value:z#,.{decimals}f}".rstrip("0").rstrip(".")
 
 
 def runs(count: int) -> str:

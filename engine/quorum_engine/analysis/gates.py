@@ -49,7 +49,9 @@ def rule(groups: Sequence[Group], gates: Gates, baselines: Sequence[Group] = (),
 
 
 def held(groups: Sequence[Group], gates: Gates) -> tuple[set[str], set[str]]:
-    """The labels of the arms held to the budgets, and of those held to the baseline. Refuses a name that is none."""
+    """The labels of the arms held to the budgets, and of those held to the baseline. Raises ConfigError."""
+    if gates.against_baseline and gates.baseline_results is None:
+        raise ConfigError(f"{flag(gates.against_baseline[0])} needs --baseline-results")
     known = dict.fromkeys(name for group in groups for name in (group.name, group.agent) if name)
     for field in ("budget_agents", "baseline_agents"):
         for name in getattr(gates, field):

@@ -69,7 +69,8 @@ def _drift(group: Group, before: Group, gate: str, limit: float) -> Check:
         return Check(group.label, gate, "fail" if what == "tokens" else "blocked", reason, limit=limit)
     if not (moved := change(before.by_scenario(), group.by_scenario(), read)):
         return Check(group.label, gate, "blocked", f"{what} cannot be compared: no graded run in common", limit=limit)
-    went = f"{what} went from {number(moved.a)} to {number(moved.b)}"
+    decimals = 0 if min(moved.a, moved.b) >= 1000 else 3
+    went = f"{what} went from {number(moved.a, decimals)} to {number(moved.b, decimals)}"
     kind, value = ("ratio", moved.ratio) if gate.endswith("ratio") else ("change", moved.difference)
     if value is None:
         return Check(group.label, gate, "fail", f"{went}, which is beyond any ratio", limit=limit)

@@ -47,9 +47,7 @@ class Gates(Authored):
         return value
 
     @model_validator(mode="after")
-    def _is_whole(self) -> Self:
-        if self.baseline_results is None and (given := [name for name in _AGAINST_BASELINE if name in self.given]):
-            raise ValueError(f"{flag(given[0])} needs --baseline-results")
+    def _has_a_use_for_k(self) -> Self:
         if self.k and self.min_pass_hat_k is None:
             raise ValueError("--k needs --min-pass-hat-k")
         return self
@@ -57,6 +55,11 @@ class Gates(Authored):
     @property
     def given(self) -> dict[str, object]:
         return self.model_dump(exclude_defaults=True)
+
+    @property
+    def against_baseline(self) -> list[str]:
+        """The fields given that need a baseline, which a suite may leave to the command line."""
+        return [name for name in _AGAINST_BASELINE if name in self.given]
 
     @property
     def has_budget(self) -> bool:

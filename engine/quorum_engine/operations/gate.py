@@ -1,24 +1,17 @@
-"""Holds results to their gates: while launching a batch, when it ends, or at any time afterwards."""
+"""Holds results to their gates, when a batch ends or at any time afterwards."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 from pydantic import ValidationError
 
-from quorum_engine.analysis.gates import Ruling, held, rule
-from quorum_engine.analysis.regression import counterpart, missing_scenarios, no_counterpart
-from quorum_engine.campaign.create import opening
-from quorum_engine.campaign.draft import Draft
+from quorum_engine.analysis.gates import Ruling, rule
 from quorum_engine.campaign.plan_file import PLAN, read_plan
-from quorum_engine.campaign.samples import groups_of
-from quorum_engine.campaign.state import BatchState
 from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.contracts.gates import Gates, flag
-from quorum_engine.contracts.sample import Group
 from quorum_engine.operations.saved_results import saved
 from quorum_engine.operations.sources import Source, load_source
-from quorum_engine.store.files import pretty, write_atomic
 from quorum_engine.store.targets import runs_root
 
 BASELINE = "baseline.json"
@@ -51,42 +44,12 @@ def own_ruling(source: Source) -> Ruling | None:
     suite, root, kept = plan.suite, runs_root(source.batch_dir), source.batch_dir / BASELINE
     if not (suite.gates.given or suite.max_turns or suite.max_tokens):
         return None
-    word = str(kept) if kept.is_file() else _baseline_word(suite.gates, plan.conditions.lab.root)
+    word = str(kept) if kept.is_file() else baseline_word(suite.gates, plan.conditions.lab.root)
     return rule(source.groups, suite.gates, load_source(word, root).groups if word else (), suite.caps)
 
 
 def ruling_document(source: Source, ruling: Ruling) -> dict[str, object]:
     return {"source": source.name, **vars(ruling), **saved(source.groups)}
-
-
-def check_gates(draft: Draft) -> Sequence[Group]:
-    """Refuses gates that this batch could never meet. Returns the baseline, for `keep_baseline`."""
-    gates = draft.suite.gates
-    if not gates.given:
-        return ()
-    groups = groups_of(BatchState(opening(draft, "", {})))
-    _, compared = held(groups, gates)
-    if gates.k and gates.k > draft.suite.repeat:
-        raise ConfigError(f"--k: pass^{gates.k} needs --repeat {gates.k} or more")
-    if not (word := _baseline_word(gates, draft.lab.root)):
-        return ()
-    baselines = load_source(word, draft.out_root).groups
-    for group in groups:
-        if group.label not in compared:
-            continue
-        if not (before := counterpart(group, baselines)):
-            raise ConfigError(f"--baseline-results: {no_counterpart(group, baselines)}; see --baseline-agents")
-        if missing := missing_scenarios(group, before):
-            draft.warnings.append(f"{group.label} will fail its baseline gate, as scenarios are {missing}")
-    return baselines
-
-
-def keep_baseline(batch_dir: Path, baselines: Sequence[Group]) -> None:
-    try:
-        if baselines:
-            write_atomic(batch_dir / BASELINE, pretty(saved(baselines)))
-    except OSError as error:
-        raise ConfigError(f"cannot write {batch_dir / BASELINE}: {error.strerror}") from error
 
 
 def anchored(word: str, folder: Path) -> str:
@@ -95,5 +58,5 @@ def anchored(word: str, folder: Path) -> str:
     return str(folder.absolute() / word) if is_path else word
 
 
-def _baseline_word(gates: Gates, lab_root: Path) -> str | None:
+def baseline_word(gates: Gates, lab_root: Path) -> str | None:
     return gates.baseline_results and anchored(gates.baseline_results, lab_root)
