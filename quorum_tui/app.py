@@ -1,12 +1,14 @@
 """The cockpit: a Textual app whose screens present what a BatchClient tells them."""
 
 import asyncio
+import gc
 import shlex
 import signal
 from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
+import textual.screen
 from textual import events
 from textual.app import App, SystemCommand
 from textual.command import CommandPalette
@@ -23,6 +25,9 @@ from quorum_tui.screens.page import Page, Typing
 from quorum_tui.terminal import GuardedDriver, Outlet
 from quorum_tui.theme import DARK, LIGHT, PALETTES
 from quorum_tui.viewing.live import LiveBatch
+
+# Panels sample their own redraws. At Textual's 60 frames a second, a key would wait up to two frames to be painted.
+textual.screen.UPDATE_PERIOD = 1 / 500  # type: ignore[misc]
 
 
 class Cockpit(App[Exception], inherit_bindings=False):
@@ -61,6 +66,9 @@ class Cockpit(App[Exception], inherit_bindings=False):
 
     def get_default_screen(self) -> Screen[Any]:
         return self._home
+
+    async def on_load(self) -> None:
+        await self._home.prepare()
 
     def on_mount(self) -> None:
         if not self.is_headless:
@@ -124,6 +132,8 @@ def run_cockpit(client: BatchClient, *, read_only: bool = False) -> None:
     """Shows the batch until the operator leaves, and closes the client."""
     batch = LiveBatch(client, read_only=read_only)
     app = Cockpit(BatchScreen(batch))
+    gc.freeze()  # what was imported is never garbage, and scanning it again would delay keys
+    gc.enable()
     error = app.run()
     outlet = Outlet(1)
     outlet.write(farewell(batch))

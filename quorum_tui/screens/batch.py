@@ -1,6 +1,11 @@
 """The main screen: the grid, the failures by cause, and the selected run."""
 
+import asyncio
+from contextlib import suppress
+
+from textual.app import ComposeResult
 from textual.geometry import Region
+from textual.worker import Worker
 
 from quorum_engine.campaign.state import Run
 from quorum_engine.contracts.control import Command, Rerun, Selecting, Start
@@ -16,6 +21,7 @@ from quorum_tui.widgets.panel import Panel
 from quorum_tui.widgets.run_pane import TAB_KEYS, RunPane
 
 MOST_PINS = 4
+_PATIENCE_SECONDS = 0.3
 _SIDE_BY_SIDE = 110
 _NARROWEST_GRID = 48
 _SHORTEST_CAUSES = 7
@@ -43,7 +49,8 @@ class BatchScreen(SteeringPage):
         super().__init__(live)
         self.grid, self.causes, self.pane = Grid(live, self._moved), CauseList(live, self._choose), RunPane(live)
         self.pins: list[Run] = []
-        self._opened = self._zoomed = False
+        self._zoomed = False
+        self._following: Worker[None] | None = None
         self._active: Panel = self.grid
         self._came_from: Panel = self.grid
         self._chosen: Run | None = None
@@ -58,7 +65,7 @@ class BatchScreen(SteeringPage):
         return [self.grid, self.causes, self.pane]
 
     def share_out(self, area: Region) -> None:
-        places = self._places(area) if self._opened and not self._zoomed else {self._active: area}
+        places = self._places(area) if self.grid.is_open and not self._zoomed else {self._active: area}
         for panel in self.panels():
             panel.place(places.get(panel))
 
@@ -76,10 +83,25 @@ class BatchScreen(SteeringPage):
                 return {grid: above, self.causes: below, self.pane: pane}
         return {self.causes if self._active is self.causes else grid: side, self.pane: pane}
 
-    def on_mount(self) -> None:
-        self.run_worker(self._follow())
+    async def prepare(self) -> None:
+        """A batch that opens quickly is in the first frame."""
+        self._follow_batch()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_PATIENCE_SECONDS):
+                await self.live.caught_up.wait()
+
+    def compose(self) -> ComposeResult:
+        self._follow_batch()
+        if self.live.ready:
+            self.grid.open()
+        yield from super().compose()
+
+    def _follow_batch(self) -> None:
+        self._following = self._following or self.app.run_worker(self._follow())
 
     async def on_unmount(self) -> None:  # type: ignore[override]
+        if self._following:
+            self._following.cancel()
         await self.live.client.close()
 
     async def _follow(self) -> None:
@@ -89,8 +111,7 @@ class BatchScreen(SteeringPage):
             self.app.exit(errors.exceptions[0])
 
     def sample(self, changed: set[Ticket]) -> None:
-        if not self._opened:
-            self._opened = True
+        if not self.grid.is_open:
             self.grid.open()
             self.lay_out()
             self.refresh_bindings()

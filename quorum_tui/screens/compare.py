@@ -20,6 +20,7 @@ from quorum_tui.viewing.document import Block, Document, Line
 from quorum_tui.viewing.live import LiveBatch
 from quorum_tui.viewing.spans import Span, Spans, fit
 from quorum_tui.viewing.steps import Step
+from quorum_tui.viewing.typeset import Setting
 from quorum_tui.viewing.viewport import Viewport
 from quorum_tui.widgets.panel import Panel
 from quorum_tui.widgets.reader import Reader
@@ -94,13 +95,15 @@ class Comparison(Reader):
             yield Line(fit([("╌╌ they part here ", "accent")], self.inner.width, filler=("╌", "accent")), single=True)
         heads = [fit(step.summary(), self._half, step.status()) if step else [] for step in steps]
         yield Line(self._beside(heads[0], heads[1], _SIGNS[pair.kind]), single=True)
-        details = [[self._detail(line) for line in step.details()] if step and expanded else [] for step in steps]
+        details = [list(self._details(step)) if step and expanded else [] for step in steps]
         for left, right in zip_longest(*details, fillvalue=()):
             yield Line(self._beside(left, right), single=True)
 
-    def _detail(self, line: Line) -> Spans:
-        spans = fit([*line.lead, *line.body], self._half - 2)
-        return [("  ", ""), *((text, f"{line.ground} {ink}") for text, ink in spans)]
+    def _details(self, step: Step) -> Iterator[Spans]:
+        setting = Setting(self.palette, max(self._half - 2, 1), self.wrap)
+        for line in step.details():
+            for spans in setting.broken(line):
+                yield [("  ", ""), *((text, f"{line.ground} {ink}") for text, ink in spans)]
 
     @property
     def _half(self) -> int:

@@ -13,7 +13,7 @@ from quorum_tui.viewing.viewport import Viewport
 from quorum_tui.viewing.wording import LEGEND
 from quorum_tui.widgets.reader import Reader
 
-_KEY_WIDTH = 12
+_KEY_WIDTH = 13
 _COLUMN = 66
 
 
@@ -63,8 +63,8 @@ class _Sheet(Reader):
         for y in range(max(map(len, stacks)) - 1):
             spans = [span for stack in stacks for span in fit(stack[y] if y < len(stack) else [], _COLUMN)]
             blocks.append(block(y, [Line(spans, single=True)]))
-        document = Document()
-        document.blocks, document.has_cursor = blocks, False
+        document = Document(has_cursor=False)
+        document.blocks = blocks
         self.show(Viewport(document))
         self.view.sync()
         self.redraw()

@@ -37,6 +37,9 @@ class Page(Screen[None], inherit_bindings=False):
     def read_only(self) -> str | None:
         return None
 
+    async def prepare(self) -> None:
+        """Awaited before the page is first drawn, if the app starts on it."""
+
     def panels(self) -> list[Panel]:
         raise NotImplementedError
 
@@ -106,6 +109,8 @@ class BatchPage(Page):
 
     def on_mount(self) -> None:
         self.live.watchers.append(self._sampled)
+        if self.live.ready:
+            self.call_next(self.live.publish)
 
     def on_unmount(self) -> None:
         self.live.watchers.remove(self._sampled)

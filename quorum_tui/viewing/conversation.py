@@ -26,10 +26,9 @@ def session_file(client: BatchClient, run_id: str) -> RemoteFile:
 
 
 class Conversation(FileDocument):
-    has_cursor = True
-
     def __init__(self, client: BatchClient, run: Run) -> None:
         super().__init__(session_file(client, run.id), self._blocks, "Nothing is logged.")
+        self.has_cursor = True
         self._run = run
         self._decoded: dict[int, SessionEvent | None] = {}
 

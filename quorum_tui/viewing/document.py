@@ -53,11 +53,13 @@ def paragraphs(text: str, ink: str = "", lead: Spans = ()) -> list[Line]:
 class Document:
     """All of it is in memory."""
 
-    has_cursor = True
     is_whole_before = True
     is_whole_after = True
 
-    def __init__(self, load: Callable[[], Awaitable[list[Block]]] | None = None, empty: str = "") -> None:
+    def __init__(
+        self, load: Callable[[], Awaitable[list[Block]]] | None = None, empty: str = "", *, has_cursor: bool = True
+    ) -> None:
+        self.has_cursor = has_cursor
         self.blocks: list[Block] = []
         self.empty = empty
         self._load = load
@@ -90,10 +92,8 @@ class Document:
 class FileDocument(Document):
     """Only a window of it is in memory."""
 
-    has_cursor = False
-
     def __init__(self, file: RemoteFile, build: Callable[[list[Record]], list[Block]], empty: str) -> None:
-        super().__init__(empty=empty)
+        super().__init__(empty=empty, has_cursor=False)
         self._window = Window(file)
         self._build = build
         self._built: list[Record] = []

@@ -31,6 +31,7 @@ class LiveBatch:
         self._heard: dict[str, float] = {}
         self._changed: set[Ticket] = set()
         self._news = asyncio.Event()
+        self.caught_up = asyncio.Event()
 
     @property
     def read_only(self) -> str | None:
@@ -55,6 +56,7 @@ class LiveBatch:
                     await asyncio.sleep(0)
                     self._fold(events[start : start + _EVENTS_AT_ONCE])
                 self._news.set()
+                self.caught_up.set()
 
     def _fold(self, events: list[Event]) -> None:
         if not self.ready:
@@ -72,13 +74,15 @@ class LiveBatch:
                 pass
             self._news.clear()
             if self.ready:
-                self._publish()
+                self.publish()
             if self.working and (self._heard or abs(self.clock() - listened) >= _LISTEN_SECONDS):
                 listened = self.clock()
                 await self._listen()
             await asyncio.sleep(SAMPLE_SECONDS)
 
-    def _publish(self) -> None:
+    def publish(self) -> None:
+        if not self.watchers:
+            return
         changed, self._changed = self._changed | {run.ticket for run in self.state.running.values()}, set()
         for watcher in list(self.watchers):
             watcher(changed)

@@ -69,7 +69,8 @@ def _judge(batch: LiveBatch, run: Run) -> Viewport:
 
 
 def _cost(batch: LiveBatch, run: Run) -> Viewport:
-    return Viewport(Document(partial(reports.cost, batch.client, run, batch.state.arms[run.ticket.arm].mode)))
+    mode = batch.state.arms[run.ticket.arm].mode
+    return Viewport(Document(partial(reports.cost, batch.client, run, mode), has_cursor=False))
 
 
 def _raw(batch: LiveBatch, run: Run) -> Viewport:

@@ -1,8 +1,9 @@
 """Turns a document's lines into rows of a given width."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from rich._wrap import divide_line
 from textual.strip import Strip
@@ -22,6 +23,9 @@ class Setting:
     sought: str = ""
 
     def rows(self, line: Line) -> list[Strip]:
+        return [self.palette.strip(spans, line.ground) for spans in self.broken(line)]
+
+    def broken(self, line: Line) -> Iterator[Spans]:
         lead = clip(line.lead, self.width // 2)
         room = max(self.width - width_of(lead), 1)
         body = self._marked([(clean(text), ink) for text, ink in line.body])
@@ -31,13 +35,9 @@ class Setting:
         else:
             beside = max(room - width_of(line.tail) - bool(line.tail), 1)
             cuts = [0, *divide_line(plain, beside), len(plain)]
-        rows = []
-        for index in range(len(cuts) - 1):
-            start, end = cuts[index : index + 2]
-            text = _slice(body, start, start + len(plain[start:end].rstrip()))
-            spans = [*(_hanging(lead) if index else lead), *fit(text, room, () if index else line.tail)]
-            rows.append(self.palette.strip(spans, line.ground))
-        return rows
+        for index, (start, end) in enumerate(pairwise(cuts)):
+            text = _slice(body, start, end if line.single else start + len(plain[start:end].rstrip()))
+            yield [*(_hanging(lead) if index else lead), *fit(text, room, () if index else line.tail)]
 
     def _marked(self, spans: list[Span]) -> list[Span]:
         if not self.sought:

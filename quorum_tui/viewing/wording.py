@@ -34,6 +34,7 @@ HOLDUPS = {
     "rate-limited": "the provider is limiting this credential",
     "auth": "the provider refused this credential",
     "budget": "the budget is spent",
+    "no-host": "no host could take it",
     "smoke": "this arm failed its smoke run",
     "settled": "the comparison was already decided",
 }
@@ -46,6 +47,7 @@ _FAULTS = {
     "agent crashed": "the agent CLI's",
     "capture failed": "the log capture's",
     "stopped": "nobody's",
+    "host lost": "the host's",
     "quorum broke": "quorum's",
 }
 

@@ -5,6 +5,7 @@ from textual.strip import Strip
 
 from quorum_engine.campaign.state import BatchState, Status
 from quorum_tui import figures
+from quorum_tui.safe_text import safe_line
 from quorum_tui.viewing.live import LiveBatch
 from quorum_tui.viewing.spans import Span, Spans, clip, joined, width_of, within
 from quorum_tui.viewing.wording import GLYPHS, counted, stopwatch
@@ -100,6 +101,10 @@ class BatchHeader(Panel):
             alerts.append([("! The engine died.", "fail bold"), (" S resumes the batch." * steers, "")])
         if state.paused and state.busy:
             alerts.append([("‖ The queue is paused.", "indeterminate bold"), (" P lets it go on." * steers, "")])
+        for host in state.hosts.values() if self.live.working else ():
+            if host.status in ("installing", "away", "lost"):
+                ink = "dim" if host.status == "installing" else "indeterminate bold"
+                alerts.append([(f"! {safe_line(host.host)} is {host.status}: ", ink), (safe_line(host.detail), "")])
         for limiter, until in state.cooling.items() if self.live.working else ():
             if until > now:
                 alerts.append([(f"‖ {limiter} is rate-limited for {stopwatch(until - now)}", "indeterminate")])
@@ -130,6 +135,5 @@ def _spend(state: BatchState) -> Spans:
 
 def _hosts(state: BatchState) -> Spans:
     hosts = [run.host for run in state.running.values()]
-    return joined(
-        [[(f"{host} ", "dim"), (f"●{hosts.count(host)}", "running")] for host in sorted(set(hosts))], (" ", "")
-    )
+    names = sorted({*hosts, *(name for name, host in state.hosts.items() if host.status == "up")})
+    return joined([[(f"{host} ", "dim"), (f"●{hosts.count(host)}", "running")] for host in names], (" ", ""))

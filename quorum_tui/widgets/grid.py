@@ -52,6 +52,7 @@ class Grid(Panel, can_focus=True):
         self._rows: dict[str, Strip] = {}
         self._rows_for: object = None
         self._head_height = 1
+        self.is_open = False
 
     @property
     def cell(self) -> Cell | None:
@@ -69,7 +70,8 @@ class Grid(Panel, can_focus=True):
     def open(self) -> None:
         self.measures = Measures.of(self.live.state)
         self._head_height = 1 + any(arm.mode != "live" for arm in self.live.state.arms.values())
-        self._arrange()
+        self.scenarios, self.arms = self.lens.axes()
+        self.is_open = True
 
     def sample(self, changed: Iterable[Ticket]) -> None:
         for ticket in changed:
@@ -142,7 +144,7 @@ class Grid(Panel, can_focus=True):
         self.action_move(-1, 0)
 
     def draw(self) -> list[Strip]:
-        if not self.live.ready:
+        if not self.is_open:
             return self.framed([], ([], []))
         names, column, shown = self._columns()
         height = self._body_height

@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Sequence
 
+from textual.filter import ANSIToTruecolor
 from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
@@ -55,10 +56,14 @@ class Panel(Widget):
             self.refresh(*(Region(0, y, self.size.width, 1) for y in changed))
 
     def render_lines(self, crop: Region) -> list[Strip]:
+        """Skips Textual's pass for borders and padding, of which a panel has none."""
         if self._drawn_for != (look := self._look()):
             self._strips, self._drawn_for = self.draw(), look
-            self._styles_cache.clear()
-        return super().render_lines(crop)
+        strips = [self.render_line(y).crop(crop.x, crop.right) for y in crop.line_range]
+        for effect in self.get_line_filters():
+            if not isinstance(effect, ANSIToTruecolor):  # every ink is a true colour already
+                strips = [strip.apply_filter(effect, self.background_colors[1]) for strip in strips]
+        return strips
 
     def render_line(self, y: int) -> Strip:
         return self._strips[y] if y < len(self._strips) else self.row([], self.size.width)

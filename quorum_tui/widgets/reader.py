@@ -67,6 +67,8 @@ class Reader(Panel, can_focus=True):
         self.workers.cancel_group(self, "reading")
         self.view, self._shift = view, 0
         self._fit(self.inner.height)
+        if self.has_focus:
+            self.refresh_bindings()
 
     async def load(self) -> None:
         """Brings the document up to date."""
@@ -104,14 +106,14 @@ class Reader(Panel, can_focus=True):
         cursor = {y for y in cursor if rows[y - offset].text.strip()}
         return self.framed([*above, *rows], top, bottom, cursor, {offset + y for y in view.thumb()})
 
-    def modes(self) -> Spans:
+    def modes(self, *, growing: bool) -> Spans:
         search = [(f"/{self.sought}", "indeterminate")] if self.sought else []
         follow = [("following", "running@follow")] if self.view.following else [("not following", "dim@follow")]
-        follow = follow if isinstance(self.view.document, FileDocument) else []
+        follow = follow if growing and isinstance(self.view.document, FileDocument) else []
         return joined([search, follow, [("wrap" if self.wrap else "no wrap", "dim@wrap")]])
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "find" or bool(self.sought)
+        return {"find": bool(self.sought), "open": self.view.document.has_cursor}.get(action, True)
 
     def action_step(self, direction: int) -> None:
         self.view.step(direction)
@@ -145,7 +147,7 @@ class Reader(Panel, can_focus=True):
     def action_open(self) -> None:
         if (block := self.view.current) and block.link:
             self.follow_link(block.link)
-        elif block and self.view.document.has_cursor:
+        elif block:
             self.view.expanded ^= {block.key}
             self.view.select(self.view.cursor)
             self.redraw()

@@ -48,10 +48,11 @@ class RunPane(Reader):
         """A run that did not pass opens on its cause, and any other on the tab last chosen."""
         if cell is self.cell and run is self.run:
             return
+        delay = _SETTLE_SECONDS if self.cell else 0
         self.cell, self.run, self._trail, self._steered = cell, run, [], False
         self.tab = tab_of_cause(run.outcome if run else None) or self._preferred
         view = TABS[self.tab](self.live, run) if run else Viewport(Document())
-        self._enter(self.tab, "", view, delay=_SETTLE_SECONDS)
+        self._enter(self.tab, "", view, delay=delay)
 
     def sample(self) -> None:
         """A run that fails while it shows turns to its cause, unless the operator is reading it."""
@@ -113,7 +114,7 @@ class RunPane(Reader):
         cause = self._cause(run)[: max(self.inner.height - 3, 0)]
         above = [*cause, *self._tabs()] if self.inner.height > 2 else []
         place = [(self._path, "accent")] if self._path else self._position(run)
-        return self.reading(above, (title, self._facts(run)), (place, self.modes()))
+        return self.reading(above, (title, self._facts(run)), (place, self.modes(growing=run.outcome is None)))
 
     def _without_run(self) -> list[Strip]:
         if self.cell is None:
