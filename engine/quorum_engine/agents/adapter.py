@@ -201,6 +201,8 @@ class Console(ABC):
     """How one CLI's interactive UI is started, read and typed into."""
 
     quit_command: ClassVar[str] = "/exit"
+    review_text: ClassVar[str | None] = None
+    """What marks the last page of a menu, on which Enter submits the answers."""
 
     @abstractmethod
     def launch(self) -> Launch:

@@ -1,6 +1,7 @@
 """The agent's interactive UI, on a terminal of our own."""
 
 import asyncio
+import re
 import signal
 import time
 from collections.abc import Sequence
@@ -24,6 +25,7 @@ _INTERRUPT_SECONDS = 15
 _QUIT_SECONDS = 3
 _KEY_SECONDS = 0.15
 _POLL_SECONDS = 0.1
+_MENU_KEYS = re.compile(r"↑.?↓|enter\b.{0,5}(select|submit|confirm)", re.IGNORECASE)
 
 
 class TerminalDesk(Desk):
@@ -90,7 +92,11 @@ class TerminalDesk(Desk):
         if self.activity != "asking":
             raise Refused("No menu is open.")
         await self._keys([*["down"] * (option - 1), *filter(None, [text]), "enter"])
-        await self.until(lambda: self.activity != "asking", _REACTION_SECONDS)
+        await self.until(lambda: self.activity != "asking" or self._is_at_review(), _REACTION_SECONDS)
+        if self._is_at_review():
+            await asyncio.sleep(_KEY_SECONDS)
+            await self._keys(["enter"])
+            await self.until(lambda: self.activity != "asking", _REACTION_SECONDS)
 
     async def interrupt(self) -> None:
         if self.activity not in ("working", "asking"):
@@ -99,8 +105,9 @@ class TerminalDesk(Desk):
         await self.until(lambda: self.activity == "idle", _INTERRUPT_SECONDS)
 
     async def screen(self) -> str:
-        """Once it has stopped changing: a log can tell of a menu before the menu is drawn."""
+        """Once it has stopped changing. A log can tell of a menu before the menu is drawn."""
         await self._started()
+        await self.until(lambda: self.activity != "asking" or _MENU_KEYS.search(self._foot), _REACTION_SECONDS)
         for _ in range(3):
             before = self._terminal.text
             await asyncio.sleep(0.2)
@@ -136,6 +143,14 @@ class TerminalDesk(Desk):
     @property
     def _text(self) -> str:
         return self.sitting.scrubber.pieces(self._terminal.text.rstrip().encode(errors="replace")).decode()
+
+    @property
+    def _foot(self) -> str:
+        return "\n".join([line for line in self._terminal.text.splitlines() if line.strip()][-8:])
+
+    def _is_at_review(self) -> bool:
+        marker = self._console.review_text
+        return self.activity == "asking" and marker is not None and marker in self._foot
 
     async def _keep_watch(self) -> int:
         while self._terminal.process.running:

@@ -26,6 +26,8 @@ _CHANGED_BY_PASTING = re.compile(r"\A!|[\x00-\x09\x0b-\x1f\x7f]")
 
 
 class ClaudeConsole(Console):
+    review_text = "Ready to submit your answers?"
+
     def __init__(self, seat: Seat, launch: Launch) -> None:
         self._home = seat.home
         self._cwd = seat.cwd

@@ -10,6 +10,7 @@ from quorum_engine.trace.dialect import Record
 
 class KimiConsole(LoggingConsole):
     ready_text = "context:"
+    review_text = "Ready to submit your answers?"
     logs = ".kimi-code/sessions", "*/*/agents/*/wire.jsonl"
 
     def _follow(self, file: str, record: Record) -> None:
