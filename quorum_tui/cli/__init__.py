@@ -3,13 +3,15 @@
 import io
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
+from typer.main import get_command_name
+from typer.models import CommandInfo
 
 from quorum_engine.contracts.errors import ConfigError
-from quorum_tui.cli import output
+from quorum_engine.sandbox.collector import tune_collector
+from quorum_tui.cli import help_page, output
 from quorum_tui.cli.options import HERE, LabDir
 
 USAGE_ERROR = 64
@@ -17,6 +19,7 @@ GROUPS = (
     "running",
     "operating",
     "regrading",
+    "remote",
     "authoring",
     "showing",
     "costs",
@@ -46,21 +49,41 @@ def _root(
         home(lab)
 
 
-def build() -> typer.Typer:
-    app = typer.Typer(pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]})
+def build(word: str | None = None) -> typer.Typer:
+    """If `word` names a command, the others are left out: Typer would convert the options of them all."""
+    app = typer.Typer(
+        cls=help_page.Group, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
+    )
     app.callback(invoke_without_command=True)(_root)
     for name in GROUPS:
-        if find_spec(f"{__name__}.{name}"):
-            app.add_typer(import_module(f"{__name__}.{name}").app)
+        group = _with_help_pages(import_module(f"{__name__}.{name}").app)
+        if named := [info for info in group.registered_commands if _name(info) == word]:
+            app.registered_groups, app.registered_commands = [], named
+            break
+        app.add_typer(group)
     return app
 
 
+def _name(command: CommandInfo) -> str:
+    return command.name or get_command_name(getattr(command.callback, "__name__", ""))
+
+
+def _with_help_pages(group: typer.Typer) -> typer.Typer:
+    group.info.cls = help_page.Group
+    for command in group.registered_commands:
+        command.cls = help_page.Command
+    for below in filter(None, (info.typer_instance for info in group.registered_groups)):
+        _with_help_pages(below)
+    return group
+
+
 def main() -> None:
+    tune_collector()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
     try:
-        status = build()(standalone_mode=False, prog_name="quorum")
+        status = build(*sys.argv[1:2])(standalone_mode=False, prog_name="quorum")
     except ConfigError as error:
         output.complain(str(error))
         status = USAGE_ERROR

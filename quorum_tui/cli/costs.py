@@ -21,16 +21,14 @@ def costs(
     no_color: NoColor = False,
 ) -> None:
     """Show tokens and dollars for each run, retried and stopped ones included."""
-    from quorum_engine.analysis.costs import aggregate
-    from quorum_engine.operations.costs import cost_rows, row_document
+    from quorum_engine.operations.viewing import as_rows, cost_sheet
     from quorum_engine.store import targets
     from quorum_tui.cli import cost_table, output
 
-    rows = cost_rows(target, targets.results_root(lab, results_root))
-    total = aggregate(rows)
+    sheet = cost_sheet(targets.find_target(target, targets.results_root(lab, results_root)))
     if as_json:
-        output.print_json({"rows": [row_document(row) for row in rows], "aggregate": total})
+        output.print_json({"rows": as_rows(sheet["columns"]), "aggregate": sheet["aggregate"]})
         return
-    heading, *lines = cost_table.table(rows, with_gauntlet)
+    heading, *lines = cost_table.table(sheet["columns"], with_gauntlet)
     output.console(no_color=no_color).print(heading, style="bold", soft_wrap=True)
-    print("\n".join([*lines, "", *cost_table.footer(total, with_gauntlet)]))
+    print("\n".join([*lines, "", *cost_table.footer(sheet["aggregate"], with_gauntlet)]))

@@ -41,14 +41,16 @@ def show(
 
 
 def _show_batch(folder: Path, as_json: bool, no_color: bool) -> None:
-    from quorum_engine.campaign.history import load_state
-    from quorum_tui.cli import batch_view
-
-    state = load_state(folder)
     if as_json:
-        output.print_json(batch_view.as_json(state))
+        from quorum_engine.campaign.history import load_state
+        from quorum_tui.cli import batch_view
+
+        output.print_json(batch_view.as_json(load_state(folder)))
     else:
-        batch_view.show(output.console(no_color=no_color), state)
+        from quorum_engine.operations.viewing import overview
+        from quorum_tui.cli import overview_view
+
+        overview_view.show(output.console(no_color=no_color), overview(folder))
 
 
 @app.command("grid-manifest", rich_help_panel="Upkeep")

@@ -9,7 +9,8 @@ from quorum_engine.campaign.state import BatchState, fold
 from quorum_engine.contracts import journal as j
 from quorum_engine.contracts.control import Rerun, Start, Stop
 from quorum_engine.contracts.errors import ConfigError
-from quorum_engine.store.journal_file import JOURNAL, JournalReader, JournalWriter
+from quorum_engine.store.journal_file import JournalReader, JournalWriter
+from quorum_engine.store.targets import JOURNAL
 
 OPENED = j.Opened(
     batch_id="b",

@@ -1,12 +1,12 @@
 import json
+from types import SimpleNamespace
 
 import pytest
 
-from quorum_engine.analysis.costs import aggregate
 from quorum_engine.contracts import journal as j
 from quorum_engine.contracts.economics import Approximation
 from quorum_engine.contracts.tokens import Tokens
-from quorum_engine.operations.costs import cost_rows
+from quorum_engine.operations.viewing import cost_sheet
 from quorum_engine.trace.economics import CUT_SHORT
 from quorum_tui.cli.cost_table import footer, table
 from tests.support.cli import quorum
@@ -21,10 +21,9 @@ def books(tmp_path):
 
 
 def shown(books, with_gauntlet=False):
-    rows = cost_rows(str(books.write()), books.root)
-    total = aggregate(rows)
-    lines = [" ".join(line.split()) for line in table(rows, with_gauntlet)]
-    return lines, footer(total, with_gauntlet), total
+    sheet = cost_sheet(books.write())
+    lines = [" ".join(line.split()) for line in table(sheet["columns"], with_gauntlet)]
+    return lines, footer(sheet["aggregate"], with_gauntlet), SimpleNamespace(**sheet["aggregate"])
 
 
 def test_every_attempt_counts_and_the_qa_agent_stays_out_of_the_total(books):

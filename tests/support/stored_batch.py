@@ -5,8 +5,7 @@ import random
 from quorum_engine.campaign.state import fold
 from quorum_engine.contracts import journal as j
 from quorum_engine.sandbox import layout
-from quorum_engine.store.journal_file import JOURNAL
-from quorum_engine.store.targets import BATCH_FILE, BATCHES
+from quorum_engine.store.targets import BATCH_FILE, BATCHES, JOURNAL
 from tests.support.memory_client import MemoryClient
 from tests.support.sample_batch import DIFF, ending, failed_verdict, session
 

@@ -1,13 +1,16 @@
 """What each run cost, and the total."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, fields
 from math import fsum
+from operator import attrgetter
+from typing import Any
 
 from quorum_engine.analysis.outcome import outcome_of
 from quorum_engine.contracts.credential import Labels
 from quorum_engine.contracts.economics import Side
 from quorum_engine.contracts.journal import ArmInfo, Spending
+from quorum_engine.contracts.overview import CostSheet
 from quorum_engine.contracts.tokens import Tokens
 from quorum_engine.contracts.verdict import Final, Mode, Verdict
 from quorum_engine.trace.economics import is_lower_bound
@@ -108,6 +111,17 @@ def row_without_verdict(run_id: str, scenario: str, arm: ArmInfo, spending: Spen
     qa = _reported(spending.qa_usd, spending.qa_tokens, spending.unpriced)
     identity = (run_id, scenario, arm.agent, arm.credential, arm.plugin, arm.mode, arm.labels)
     return Row(*identity, coding, qa, estimated_cost_usd=coding.est_cost_usd)
+
+
+def sheet_of(rows: Sequence[Row]) -> CostSheet:
+    columns = _columns(Row, rows)
+    columns |= {side: _columns(SideCost, columns[side]) for side in ("coding", "gauntlet")}
+    columns["labels"] = [labels and labels.model_dump() for labels in columns["labels"]]
+    return CostSheet(columns=columns, aggregate=asdict(aggregate(rows)))
+
+
+def _columns(kind: type, rows: Sequence[object]) -> dict[str, Any]:
+    return {field.name: list(map(attrgetter(field.name), rows)) for field in fields(kind)}
 
 
 def aggregate(rows: Sequence[Row]) -> Aggregate:

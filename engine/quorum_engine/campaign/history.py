@@ -13,9 +13,9 @@ from quorum_engine.campaign.state import BatchState, fold
 from quorum_engine.contracts import journal as j
 from quorum_engine.contracts.clock import epoch
 from quorum_engine.contracts.errors import ConfigError
-from quorum_engine.store.journal_file import JOURNAL, JournalReader
+from quorum_engine.store.journal_file import JournalReader
 from quorum_engine.store.runs import read_json, read_verdict
-from quorum_engine.store.targets import BATCH_FILE, batches, runs_root
+from quorum_engine.store.targets import BATCH_FILE, JOURNAL, batches, runs_root
 
 _UNKNOWN = j.Outcome(final="indeterminate", reason="unknown: the batch links no readable verdict", stage="unknown")
 

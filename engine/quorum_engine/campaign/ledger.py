@@ -10,8 +10,9 @@ from quorum_engine.campaign import listing
 from quorum_engine.campaign.state import BatchState, fold
 from quorum_engine.contracts import journal as j
 from quorum_engine.contracts.errors import ConfigError
-from quorum_engine.store.journal_file import JOURNAL, JournalReader, JournalWriter
+from quorum_engine.store.journal_file import JournalReader, JournalWriter
 from quorum_engine.store.locks import locked
+from quorum_engine.store.targets import JOURNAL
 
 LOCK = "engine.lock"
 _log = logging.getLogger(__name__)

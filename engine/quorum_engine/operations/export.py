@@ -21,9 +21,9 @@ from quorum_engine.sandbox import layout
 from quorum_engine.sandbox.beneath import open_beneath, read_beneath, walk_beneath
 from quorum_engine.store import targets
 from quorum_engine.store.files import pretty, private, write_atomic
-from quorum_engine.store.journal_file import JOURNAL
 from quorum_engine.store.runs import read_json, read_verdict
 from quorum_engine.store.scrub import ScrubbedStream, Scrubber
+from quorum_engine.store.targets import JOURNAL
 
 BUNDLE_VERSION = 1
 _LEFT_OUT = layout.REPLACEABLE | {".git", ".env", layout.YARD}

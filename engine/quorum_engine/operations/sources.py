@@ -17,8 +17,7 @@ from quorum_engine.lab.names import hint
 from quorum_engine.operations.imported_runs import imported_groups
 from quorum_engine.operations.runs_file import read_results_file
 from quorum_engine.operations.saved_results import KEY, read_saved
-from quorum_engine.store.journal_file import JOURNAL
-from quorum_engine.store.targets import BATCH_FILE, batches, find_batch, is_batch, runs_root
+from quorum_engine.store.targets import BATCH_FILE, JOURNAL, batches, find_batch, is_batch, runs_root
 
 TASK_RUNS = "runs.jsonl"
 

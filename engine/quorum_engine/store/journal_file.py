@@ -9,8 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.contracts.journal import JOURNAL_VERSION, Event, Opened
 from quorum_engine.store.files import private
-
-JOURNAL = "journal.jsonl"
+from quorum_engine.store.targets import JOURNAL
 
 
 class JournalReader:
