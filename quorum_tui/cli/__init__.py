@@ -1,6 +1,5 @@
 """The `quorum` command. A command's module imports the engine inside its functions, so that `--help` stays quick."""
 
-import io
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -79,9 +78,7 @@ def _with_help_pages(group: typer.Typer) -> typer.Typer:
 
 def main() -> None:
     tune_collector()
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+    output.forgive_streams()
     try:
         status = build(*sys.argv[1:2])(standalone_mode=False, prog_name="quorum")
     except ConfigError as error:

@@ -1,5 +1,6 @@
 """Standard output and standard error, for every command."""
 
+import io
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +10,29 @@ from quorum_engine.contracts.errors import ConfigError
 from quorum_tui.safe_text import safe_line
 
 if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer
     from rich.console import Console
+
+
+class _Outlet(io.FileIO):
+    def write(self, data: "ReadableBuffer") -> int:
+        try:
+            return super().write(data)
+        except BrokenPipeError:
+            return memoryview(data).nbytes
+
+
+def forgive_streams() -> None:
+    """Neither a reader that stops reading, as `head` does, nor a narrow locale may change the exit status."""
+    sys.stdout, sys.stderr = (
+        io.TextIOWrapper(
+            io.BufferedWriter(_Outlet(stream.fileno(), "w", closefd=False)),
+            encoding=stream.encoding,
+            errors="replace",
+            line_buffering=stream is sys.stderr or stream.isatty(),
+        )
+        for stream in (sys.stdout, sys.stderr)
+    )
 
 
 def console(*, no_color: bool = False, stderr: bool = False) -> "Console":

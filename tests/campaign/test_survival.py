@@ -141,12 +141,12 @@ async def test_a_full_disk_keeps_earlier_results_and_starts_nothing_more(stubs, 
     assert stubs.statuses() == ["pass", {"verdict": "indeterminate", "journal": "pass"}[victim], "pass", "pass"]
 
 
-def test_a_closed_output_costs_no_run(stubs):
+def test_a_closed_output_changes_neither_the_runs_nor_the_exit_status(stubs):
     stubs.scenario()
     stubs.agent()
     with stubs.background(*RUN_ALL, "--repeat", 3) as engine:
         engine.stdout.close()
-        engine.wait(60)
+        assert engine.wait(60) == 0
     assert stubs.statuses() == ["pass"] * 3
 
 

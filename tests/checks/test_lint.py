@@ -46,6 +46,9 @@ def findings(tmp_path):
         ("check-transcript tool-arg-match Bash command=x", "--eq or --matches"),
         ("check-transcript tool-arg-match Bash --matches 'command=['", "not a regex"),
         ("setup-helpers run record_head", "only in setup.sh"),
+        ('command-succeeds "diff a $QUORUM_SCENARIO_DIR/expected"', "the sandbox hides"),
+        ('command-succeeds "python3 $QUORUM_REPO_ROOT/verify.py"', "the sandbox hides"),
+        ("command-succeeds 'node server.js &'", "ends with its command"),
     ],
 )
 def test_what_would_waste_a_run_is_fatal(findings, line, said):
@@ -66,7 +69,7 @@ def test_what_would_waste_a_run_is_fatal(findings, line, said):
         ("not check-transcript tool-count Read lt 0; git-repo", "whatever the agent does"),
         ("check-transcript work-contains Done", "whatever the agent does"),
         ("file-exists a b", "ignores 'b'"),
-        ('command-succeeds "diff a $QUORUM_SCENARIO_DIR/expected"', "the sandbox hides"),
+        ("grep -q 'a b' c", "wrap it in command-succeeds"),
         ("file-exists a &", "background"),
         ('file-exists "$QUORUM_WORKDIR/a"', "relative path"),
         ("not file-exists a; git-clean; check-transcript tool-count Edit lte 2", "idle agent"),

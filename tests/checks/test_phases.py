@@ -105,7 +105,7 @@ async def test_a_phase_that_cannot_finish_crashes_and_keeps_its_records(rig, bod
         ("file-exists gone || return 1\nfile-exists .", ["fail"]),
         ("file-exists .\nexit 0", ["pass"]),
         ("file-exists . # comment\nreturn 0", ["pass"]),
-        ("file-exists .; false", ["pass"]),
+        ("file-exists gone; no-such-program; file-exists .", ["fail"]),
         ("file-exists . &", ["pass"]),
         ("while read -r x; do file-exists $x; done <<END\n.\nEND", ["pass"]),
         ("case é in é) file-exists . ;; esac", ["pass"]),

@@ -38,6 +38,7 @@ def gemini_quota(quota_id):
         (402, b"", None, "rate-limited", True),
         (401, b"", None, "auth", True),
         (403, b"<html>", None, "auth", True),
+        (403, b"the input was flagged by moderation", None, "provider-error", False),
         (400, error(message="API key not valid."), None, "auth", True),
         (400, error(message="prompt is too long"), None, "provider-error", False),
         (404, error(message="no such model"), None, "provider-error", False),
@@ -158,7 +159,7 @@ async def test_a_failing_summary_on_the_agents_own_model_counts(rig):
     await rig.ask(tap)
     script.fail_with(429, times=1)
     await rig.ask(tap, tools=False)
-    assert tap.trouble.cause == "rate-limited"
+    assert (tap.trouble.cause, tap.conversation_trouble) == ("rate-limited", None)
     await rig.ask(tap, tools=False)
     assert tap.trouble is None
 

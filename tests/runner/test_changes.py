@@ -30,8 +30,20 @@ def test_only_the_ignore_rules_of_the_baseline_count(tmp_path):
     }
 
 
-def test_a_new_worktree_is_one_entry(tmp_path):
-    assert changed(tmp_path, {}, {"w/.git": "gitdir: x", "w/a": "1\n", "w/b": "2\n"}) == {"w": ("added", 0, 0)}
+def test_a_worktree_of_the_repository_is_one_entry_and_any_other_git_hides_nothing(tmp_path):
+    worktree = {"w/.git": f"gitdir: {tmp_path}/.git/worktrees/w\n", ".git/worktrees/w/gitdir": f"{tmp_path}/w/.git\n"}
+    others = {"app/.git/HEAD": "", "vendor/.git": worktree["w/.git"]}
+    files = dict.fromkeys(["w/a", "app/a", "vendor/a"], "1\n")
+    assert changed(tmp_path, {}, worktree | others | files).keys() == {"w", "app/a", "vendor/a"}
+
+
+def test_a_malformed_ignore_pattern_matches_nothing(tmp_path):
+    assert changed(tmp_path, {".gitignore": "[z-a]\n!\n*.log\n"}, {"a": "", "a.log": ""}).keys() == {"a"}
+
+
+def test_a_very_long_change_is_counted_without_the_quadratic_search(tmp_path):
+    before, after = ("".join(f"{n * (-1) ** (n * flip)}\n" for n in range(250_000)) for flip in (0, 1))
+    assert changed(tmp_path, {"a": before}, {"a": after}) == {"a": ("modified", 125_000, 125_000)}
 
 
 def test_links_and_pipes_are_never_opened(tmp_path):

@@ -1,7 +1,9 @@
 """Whole runs of stub agents, for the cases in which a verdict is easily got wrong."""
 
 import json
+import socket
 import subprocess
+import sys
 
 import pytest
 
@@ -45,6 +47,12 @@ def ruling(ran):
         (f"{provider_fails(429)}; exit 1", "file-exists a.txt", ("indeterminate", "rate-limited")),
         (f"{provider_fails(429)}; {says()}; {WORKS}", "file-exists a.txt", ("pass", None)),
         (f"{WORKS}; kill -SEGV $$", "file-exists a.txt", ("indeterminate", "agent-crashed")),
+        ("true", "file-exists t.sh\nnot command-succeeds './t.sh --bad'", ("fail", None)),
+        ("true", """file-exists '*.md'\nfile-contains "$(ls *.md)" Plan""", ("fail", None)),
+        (WORKS, "file-exists a.txt\ngrep -q hello a.txt", ("indeterminate", "check-broken")),
+        (WORKS, "file-exists a.txt\ngrep -q hello a.txt || return 1", ("indeterminate", "check-broken")),
+        (WORKS, "file-exists a.txt\ngrep -q hello a.txt || exit 1", ("indeterminate", "check-broken")),
+        (WORKS, "command-succeeds 'cp a.txt /tmp/built'\ncommand-succeeds 'test -f /tmp/built'", ("pass", None)),
         (WORKS, "not command-succeeds no-such-program", ("indeterminate", "check-broken")),
     ],
 )
@@ -101,6 +109,24 @@ async def test_no_git_command_finds_a_repository_that_encloses_the_run(play, tmp
     setup = {"setup.sh": "#!/bin/bash\n! git status\n"}
     ran = await play("! git status", "command-succeeds 'git status'", files=setup, conditions={"sandbox": "none"})
     assert ruling(ran) == ("fail", None)
+
+
+@pytest.mark.parametrize(
+    ("binds", "sandboxed", "final"), [(1, "auto", "pass"), (2, "auto", "fail"), (1, "none", "indeterminate")]
+)
+async def test_a_port_that_another_run_holds_is_not_the_agents_fault(play, binds, sandboxed, final):
+    with socket.create_server(("127.0.0.1", 0)) as neighbour:
+        serve = f"import socket; held = [socket.create_server({neighbour.getsockname()}) for _ in range({binds})]"
+        post = f"command-succeeds '{sys.executable} serve.py'"
+        ran = await play(f'echo "{serve}" > serve.py', post, conditions={"sandbox": sandboxed})
+    assert ran.verdict.final == final
+
+
+async def test_temporary_files_last_from_setup_through_every_turn(play):
+    files = {"setup.sh": "#!/bin/bash\nmktemp > made\n", "task.md": "one\n<!-- turn -->\ntwo\n"}
+    ran = await play('test -f "$(cat made)" && echo $TASK >> /tmp/x && cp /tmp/x a.txt', files=files)
+    assert (ran.workdir / "a.txt").read_text() == "one\ntwo\n"
+    assert not (ran.run_dir / ".tmp").exists()
 
 
 async def test_a_failed_pre_check_spends_nothing(play, stubs):

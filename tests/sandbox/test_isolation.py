@@ -135,6 +135,26 @@ def test_no_real_key_reaches_a_file_or_the_screen(stubs, gateway):
     assert KEY not in result.stdout + result.stderr + stubs.quorum("show").stdout
 
 
+def test_secrets_that_the_lab_passes_on_are_scrubbed_too(stubs):
+    stubs.scenario()
+    stubs.agent("env | tee a.txt")
+    write(stubs.root, {"quorum.yaml": "sandbox: {pass_env: [MY_API_KEY]}"})
+    env = {"MY_API_KEY": KEY, "HTTPS_PROXY": "http://me:proxy-pass-123@127.0.0.1:9"}
+    assert stubs.run_all(env=env).returncode == 0
+    assert holding(stubs.results, "MY_API_KEY=***")
+    assert holding(stubs.results, KEY) == holding(stubs.results, "proxy-pass") == []
+
+
+def test_a_link_left_in_tmp_cannot_steer_a_later_mount(stubs, tmp_path):
+    stubs.scenario(post="command-succeeds 'test -f a.txt'")
+    (tmp_path / "victim").mkdir()
+    stubs.agent(
+        f"{WORKS}; for top in /tmp/*; do mv $top /tmp/moved && ln -s /oldroot{tmp_path}/victim $top; done; true"
+    )
+    assert stubs.run_all().returncode == 0
+    assert list((tmp_path / "victim").iterdir()) == []
+
+
 def test_without_a_sandbox_a_real_agent_is_refused_unless_that_is_accepted(stubs, tmp_path):
     stubs.scenario()
     stubs.agent()
@@ -159,7 +179,7 @@ def test_a_sandbox_that_masks_nothing_is_refused(stubs, tmp_path):
 
 
 def test_a_lab_inside_its_plugin_is_left_out_of_the_agents_copy(stubs, tmp_path):
-    write(tmp_path, {"skills/greet/SKILL.md": "hello", ".env": "SECRET=1"})
+    write(tmp_path, {"skills/greet/SKILL.md": "hello", ".env": "SECRET=1", "other/scenarios/one/checks.sh": ""})
     stubs.scenario()
     stubs.agent('cd "$QUORUM_PLUGIN_DIR" && find . -type f > "$OLDPWD/a.txt"; ! touch new')
     assert stubs.run_all("--plugin", tmp_path).returncode == 0

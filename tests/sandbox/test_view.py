@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -39,6 +40,27 @@ async def test_toolchains_under_the_home_work_and_what_lies_around_them_stays_hi
     script = "; ".join([*(Path(program).name for program in TOOLS), *(f"cat {home / name}" for name in PRIVATE)])
     result = await enclosure.run(["sh", "-c", script], cwd=enclosure.workdir, env=enclosure.inherited, timeout=60)
     assert result.text.split() == ["works"] * len(TOOLS)
+
+
+async def test_tools_that_look_under_home_find_their_parts(tmp_path, sandbox):
+    python, version = os.path.realpath(sys.executable), "{}.{}".format(*sys.version_info)
+    files = {
+        ".local/bin/linter": f"#!{python}\nimport linter\n",
+        f".local/lib/python{version}/site-packages/linter.py": "print('pip')",
+        ".asdf/shims/shimmed": "#!/bin/sh\ncat ~/.tool-versions ~/.asdf/installs/data\n",
+        ".asdf/installs/data": "shim\n",
+        ".tool-versions": "asdf\n",
+    }
+    home = write(tmp_path / "home", files)
+    for name in files:
+        (home / name).chmod(0o755)
+    operator = {"HOME": str(home), "PATH": f"{home}/.local/bin:{home}/.asdf/shims:{os.environ['PATH']}"}
+    (tmp_path / "run").mkdir()
+    enclosure = Enclosure(tmp_path / "run", sandbox, host_view(operator), operator)
+    enclosure.seal()
+    env = enclosure.agent_environment()
+    result = await enclosure.run(["sh", "-c", "linter; shimmed"], cwd=enclosure.workdir, env=env, timeout=60)
+    assert result.text.split() == ["pip", "asdf", "shim"]
 
 
 def test_a_lab_inside_an_exposed_folder_stays_hidden(tmp_path):

@@ -14,7 +14,7 @@ def test_a_stream_is_cleaned_however_it_is_split(text, size):
 
 
 def test_a_placeholder_is_no_secret():
-    assert Scrubber(["ollama"]).text("run ollama") == "run ollama"
+    assert Scrubber(["ollama", "anything"]).text("ollama takes anything") == "ollama takes anything"
 
 
 def test_a_tree_is_cleaned_in_place_and_nothing_behind_a_link_is_touched(tmp_path):

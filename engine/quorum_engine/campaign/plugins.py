@@ -1,6 +1,7 @@
 """The plugin under test: finding it, and freezing it for a batch."""
 
 import asyncio
+import os
 import shutil
 import tarfile
 import tempfile
@@ -16,6 +17,7 @@ from quorum_engine.store.runs import read_json
 
 NONE = "none"
 _MANIFESTS = (".*-plugin/plugin.json", "plugin.json", "*-extension.json", "package.json")
+_SCENARIO_MARKS = ("checks.sh", "rubric_hidden.json")
 _NEVER_COPIED = (".git", ".env", ".env.*", ".venv", ".worktrees")
 
 
@@ -66,10 +68,17 @@ async def freeze(source: PluginSource, into: Path, private: Sequence[Path], oper
 
         def left_out(folder: str, names: list[str]) -> set[str]:
             inside = Path(folder).relative_to(tree)
-            return shutil.ignore_patterns(*_NEVER_COPIED)(folder, names) | {n for n in names if inside / n in secret}
+            answers = {name for name in names if inside / name in secret or _is_lab(Path(folder, name))}
+            return shutil.ignore_patterns(*_NEVER_COPIED)(folder, names) | answers
 
         await asyncio.to_thread(shutil.copytree, tree, copy, symlinks=True, ignore=left_out)
     return plugin.model_copy(update={"path": copy, "name": _name(copy) or plugin.name})
+
+
+def _is_lab(folder: Path) -> bool:
+    """Another checkout of the plugin holds another copy of the lab."""
+    scenarios = folder if folder.name == "scenarios" else folder / "scenarios"
+    return os.path.isdir(scenarios) and any(any(scenarios.glob(f"*/{name}")) for name in _SCENARIO_MARKS)
 
 
 async def _check_out(plugin: Plugin, scratch: Path, operator: Mapping[str, str]) -> Path:

@@ -65,4 +65,4 @@ class RunFiles:
 
 
 def _rank(entry: os.DirEntry[str]) -> tuple[bool, bool, bool]:
-    return entry.name not in layout.EVIDENCE - {layout.YARD}, entry.name == layout.HOME, entry.is_dir()
+    return entry.name not in layout.EVIDENCE - {layout.YARD, layout.TMP}, entry.name == layout.HOME, entry.is_dir()

@@ -17,10 +17,6 @@ from quorum_engine.sandbox.spawn import Output, Process
 _CHILD = BASH_FILES / "child.sh"
 
 
-class LeftEarly(Broken):
-    """The phase ended of its own accord, with checks that may not have run."""
-
-
 class BashPhase:
     """`run` raises Broken if the phase crashes."""
 
@@ -30,6 +26,7 @@ class BashPhase:
         self._script = script.marked(site.spec.scenario.checks, site.phase)
         self._stderr = Output(2000)
         self._checked = False
+        self._refuted = False
         self._reached = False
         self._returned: int | None = None
 
@@ -42,12 +39,12 @@ class BashPhase:
             raise Broken(str(error)) from None
         status = status if self._returned is None else self._returned
         said = f": {text[-500:]}" if (text := bytes(self._stderr).decode(errors="replace").strip()) else ""
-        if status >= 126 or (status and not self._checked):
-            raise Broken(f"it ended with status {status}{said}")
+        if status >= 126 or (status and not self._refuted):
+            raise Broken(f"it ended with status {status} though no check failed{said}")
         if self._script.has_mark and not self._reached:
-            raise LeftEarly(f"it ended before its last check, with status {status}{said}")
+            raise Broken(f"it ended before its last check, with status {status}{said}")
         if not self._reached and self._returned is None and self._checked:
-            raise LeftEarly(f"it exited with status {status}{said}")
+            raise Broken(f"it exited with status {status}{said}")
 
     def _start(self, bridge: Mapping[str, str], descriptors: list[int]) -> Process:
         site, enclosure = self._site, self._site.enclosure
@@ -100,7 +97,9 @@ class BashPhase:
             case _:
                 self._checked = True
                 self._site.move_to(cwd)
-                return "0" if await self._check(words) else "1"
+                if not await self._check(words):
+                    self._refuted = True
+                    return "1"
         return "0"
 
 

@@ -20,13 +20,17 @@ class Glob:
     pattern: str
     locate: Callable[[Path], Path | None]
     deadline: Deadline
+    _denied: PermissionError | None = None
 
     def first(self, cwd: Path) -> Path | None:
-        """Raises PermissionError at a folder that cannot be searched, since it might hold a match."""
+        """Raises PermissionError if the only match might lie in a folder that cannot be searched."""
         segments = [part.replace("[^", "[!") for part in Path(self.pattern).parts]
         if segments[-1:] == ["**"]:
             segments[-1] = "*"
-        return next(filter(self._exists, self._expand(cwd, segments)), None)
+        found = next(filter(self._exists, self._expand(cwd, segments)), None)
+        if found is None and self._denied:
+            raise self._denied
+        return found
 
     def _expand(self, base: Path, segments: list[str]) -> Iterator[Path]:
         if not segments:
@@ -67,6 +71,9 @@ class Glob:
         try:
             listing = os.scandir(folder)
         except (FileNotFoundError, NotADirectoryError):
+            return
+        except PermissionError as error:
+            self._denied = error
             return
         with listing:
             for entry in listing:

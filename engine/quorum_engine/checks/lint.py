@@ -10,6 +10,7 @@ from quorum_engine.checks.arguments import Unexpanded
 from quorum_engine.checks.catalog import COMMANDS, VERBS, Check, Undecided, parse, suggestion
 from quorum_engine.checks.false_passes import always_passes, passes_when_idle
 from quorum_engine.checks.parse_errors import parse_errors
+from quorum_engine.checks.plain import WORD
 from quorum_engine.checks.setup import RUN_HELPERS, SETUP_COMMANDS, is_bash
 from quorum_engine.checks.setup_helpers import BYTECODE, HELPERS, lab_helper
 from quorum_engine.checks.site import find_program
@@ -20,6 +21,9 @@ from quorum_engine.contracts.scenario import Scenario
 from quorum_engine.sandbox import environ
 
 CHECKS, SETUP = "checks.sh", "setup.sh"
+_HIDDEN_PATH = re.compile(r'QUORUM_SCENARIO_DIR(?![}"]*/hidden)|QUORUM_REPO_ROOT')
+_TESTERS = ("test", "grep", "diff", "cmp", "pytest")
+_LONE_TEST = re.compile(rf"\s*(?=(?:{'|'.join(_TESTERS)})\s)(?:{WORD}\s*+)++")
 
 
 @dataclass(frozen=True)
@@ -82,10 +86,11 @@ def _checks(scenario: Scenario) -> Iterator[Finding]:
     pre, post = set(_reachable(outline, "pre")), set(_reachable(outline, "post"))
     idle: dict[int, bool] = {}
     for call in (call for call in outline.calls if call.words[0] not in outline.functions):
-        if _reads_scenario_in_sandbox(call, in_post=call in post):
-            yield Finding(
-                CHECKS, call.line, "the sandbox hides $QUORUM_SCENARIO_DIR: use hidden/ and $QUORUM_HIDDEN_DIR"
-            )
+        if hidden := _hidden_variable(call, in_post=call in post):
+            advice = f"the sandbox hides ${hidden}: use hidden/ and $QUORUM_HIDDEN_DIR"
+            yield Finding(CHECKS, call.line, advice, fatal=True)
+        if call in post and _is_unheard(call, scenario.checks):
+            yield Finding(CHECKS, call.line, f"nothing records how {call.words[0]} ends: wrap it in command-succeeds")
         if call.words[0] not in COMMANDS:
             yield from _direct_call(call, outline, scenario.checks)
             continue
@@ -125,13 +130,22 @@ def _check(check: Check, call: Command, *, in_pre: bool, in_post: bool) -> Itera
         yield Finding(CHECKS, call.line, f"{name} ignores {check.args[most]!r}: write {check.verb.usage}")
     if call.in_background:
         yield Finding(CHECKS, call.line, f"{name} runs in the background: remove the &")
+    if name == "command-succeeds" and re.search(r"(?<![&>\\])&\s*\Z", check.args[0]):
+        advice = "a background process ends with its command: start it and use it in one command-succeeds"
+        yield Finding(CHECKS, call.line, advice, fatal=in_post)
     if in_post and always_passes(check):
         yield Finding(CHECKS, call.line, f"this {name} passes whatever the agent does")
 
 
-def _reads_scenario_in_sandbox(call: Command, *, in_post: bool) -> bool:
+def _hidden_variable(call: Command, *, in_post: bool) -> str | None:
     confined = "command-succeeds" in call.words[:4] or (in_post and call.words[0] not in COMMANDS)
-    return confined and any(re.search(r'QUORUM_SCENARIO_DIR(?![}"]*/hidden)', word) for word in call.words)
+    found = _HIDDEN_PATH.search(" ".join(call.words)) if confined else None
+    return found[0] if found else None
+
+
+def _is_unheard(call: Command, text: str) -> bool:
+    """A line that is one test and nothing else, whose writer must take it for a check."""
+    return call.words[0] in _TESTERS and _LONE_TEST.fullmatch(text.split("\n")[call.line - 1]) is not None
 
 
 def _direct_call(call: Command, outline: Outline, text: str) -> Iterator[Finding]:

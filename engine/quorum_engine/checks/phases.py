@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Literal
 
 from quorum_engine.checks import manifest, script
-from quorum_engine.checks.bash_phase import BashPhase, LeftEarly
+from quorum_engine.checks.bash_phase import BashPhase
 from quorum_engine.checks.catalog import TRANSCRIPT, parse
 from quorum_engine.checks.setup import Setup
 from quorum_engine.checks.site import Site
@@ -93,13 +93,9 @@ class _Phase:
                     await BashPhase(self._site, self._check).run()
                 for words in checks or ():
                     await self._check(words)
-        except TimeoutError:
-            if not (self._failed and self._site.hung):
-                raise Broken(f"it did not end in {self._seconds:g} s") from None
-            return False
-        except LeftEarly:
+        except (TimeoutError, Broken) as error:
             if not self._failed:
-                raise
+                raise Broken(str(error) or f"it did not end in {self._seconds:g} s") from None
             return False
         return True
 

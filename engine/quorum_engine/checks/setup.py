@@ -38,6 +38,7 @@ class Setup:
         self._site = site
         self._lab = site.spec.conditions.lab
         self._env = {**site.enclosure.inherited, **site.enclosure.network, **site.script_variables}
+        self._env["TMPDIR"] = str(site.enclosure.tmpdir)  # what setup makes there, the agent must find
         self._printed = Output(4000)
         self._depth = 0
 

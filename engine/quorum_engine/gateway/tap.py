@@ -69,7 +69,7 @@ class Tap:
         self._in_flight: set[Exchange] = set()
         self._conversation_models: dict[str, None] = {}
         self._conversing = False
-        self._trouble: Trouble | None = None
+        self.conversation_trouble: Trouble | None = None
         self._side_trouble: Trouble | None = None
         self._side_failed_at: float | None = None
         self._waits = Waits()
@@ -82,7 +82,7 @@ class Tap:
     @property
     def trouble(self) -> Trouble | None:
         """A side request's success does not clear a failure of the conversation."""
-        return self._trouble or self._side_trouble
+        return self.conversation_trouble or self._side_trouble
 
     @property
     def waited_seconds(self) -> float:
@@ -225,7 +225,7 @@ class Tap:
         self.turns += exchange.asked.has_tools
         self._side_trouble = self._side_failed_at = None
         if self._is_conversation(exchange.asked):
-            self._trouble = None
+            self.conversation_trouble = None
             self._waits.end(self, exchange.started)
 
     def _fail(self, exchange: Exchange, trouble: Trouble) -> None:
@@ -236,7 +236,7 @@ class Tap:
         if trouble.is_fatal:
             self.fatal = self.fatal or trouble
         if self._is_conversation(asked):
-            self._trouble = trouble
+            self.conversation_trouble = trouble
             self._waits.begin(self, exchange.started)
         else:
             self._side_trouble = trouble

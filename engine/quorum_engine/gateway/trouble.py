@@ -19,6 +19,7 @@ _NO_QUOTA = re.compile(
     r"|spend_limit|key limit exceeded|\"quotaId\": ?\"\w*PerDay",
     re.IGNORECASE,
 )
+_MODERATED = re.compile(r"moderation|flagged|guardrail", re.IGNORECASE)
 _BAD_KEY = re.compile(r"API_KEY_INVALID|API key (not valid|expired)|invalid_api_key")
 _STATUS_OF_KIND = {
     "invalid_request_error": 400,
@@ -59,7 +60,7 @@ def classify(status: int, body: bytes = b"", retry_after: str | float | None = N
     wait = _seconds(retry_after) if retry_after is not None else _retry_delay(error)
     if status == 402 or _NO_QUOTA.search(words):
         return Trouble("rate-limited", message, status, wait, out_of_quota=True)
-    if status in (401, 403) or (status == 400 and _BAD_KEY.search(words)):
+    if status == 401 or (status == 403 and not _MODERATED.search(words)) or (status == 400 and _BAD_KEY.search(words)):
         return Trouble("auth", message, status)
     return Trouble("rate-limited" if status == 429 else "provider-error", message, status, wait)
 

@@ -1,7 +1,7 @@
 """Bundles of results that can be shared: evidence only, no secret, and a checksum for every file."""
 
 import hashlib
-import re
+import os
 import shutil
 import time
 from collections.abc import Iterator
@@ -22,12 +22,11 @@ from quorum_engine.sandbox.beneath import open_beneath, read_beneath, walk_benea
 from quorum_engine.store import targets
 from quorum_engine.store.files import pretty, private, write_atomic
 from quorum_engine.store.runs import read_json, read_verdict
-from quorum_engine.store.scrub import ScrubbedStream, Scrubber
+from quorum_engine.store.scrub import ScrubbedStream, Scrubber, secrets_among
 from quorum_engine.store.targets import JOURNAL
 
 BUNDLE_VERSION = 1
-_LEFT_OUT = layout.REPLACEABLE | {".git", ".env", layout.YARD}
-_SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD")
+_LEFT_OUT = layout.REPLACEABLE | {".git", ".env", layout.YARD, layout.TMP}
 _KEY_FILES = ("*env", ".*/*env", ".*/*/*env", ".*/auth.json", ".*/*/auth.json", ".*/*cred*.json", ".*/credentials/*")
 """Where TSQ leaves keys and logins in a run's home."""
 
@@ -126,10 +125,8 @@ def _find(source: Path) -> tuple[list[Path], list[Path]]:
 
 def _known_secrets(lab: Lab, runs: list[Path]) -> Iterator[str]:
     operator = lab.environment
-    names = {credential.api_key_env for credential in lab.credentials.values()}
-    for name, value in operator.items():
-        if (name in names or _SECRET_NAME.search(name)) and not value.startswith("/"):
-            yield value.strip()
+    yield from secrets_among(operator)
+    yield from (operator.get(credential.api_key_env or "", "").strip() for credential in lab.credentials.values())
     for agent in map(lab.agent, lab.agent_names()):
         for credential in lab.credentials.values():
             with suppress(ConfigError, OSError):
@@ -147,8 +144,11 @@ def _export_run(run: Path, target: Path, lab: Lab, scrubber: Scrubber, revision:
         if entry.name != layout.HOME and entry.name not in _LEFT_OUT and not entry.is_symlink():
             names = [entry.name] if entry.is_file() else [name for name, _ in walk_beneath(run, entry.name, _LEFT_OUT)]
             files |= {name: name for name in names if not name.startswith(f"{layout.QA}/context/")}
+    unreadable = [name for name in sorted(files) if not os.access(run / files[name], os.R_OK)]
+    files = {name: source for name, source in files.items() if name not in unreadable}
     return {
         "run_id": run.name,
+        "unreadable": list(map(_text, unreadable)),
         **verdict.model_dump(include={"scenario", "coding_agent", "credential", "os", "final", "started_at", "mode"}),
         "superpowers_rev": verdict.provenance.superpowers_rev or revision,
         "files": {

@@ -2,9 +2,11 @@
 
 import hashlib
 import os
+import re
 import stat
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
@@ -81,7 +83,7 @@ class Baseline:
                 continue
             if learning:
                 self._learn(folder, entries)
-            elif ".git" in entries and folder not in self._folders:  # a new worktree is one entry, as it is for git
+            elif ".git" in entries and folder not in self._folders and self._is_worktree(folder):
                 yield folder[:-1], os.lstat(self._workdir / folder)
                 continue
             for name, status in entries.items():
@@ -93,12 +95,23 @@ class Baseline:
                 else:
                     yield path, status
 
+    def _is_worktree(self, folder: str) -> bool:
+        """A second checkout of the workdir's own repository is one entry, not a copy of every file."""
+        pointer = os.fsdecode(read_beneath(self._workdir, f"{folder}.git", 4096) or b"")
+        name = pointer.strip().rpartition("/.git/worktrees/")[2]
+        back = read_beneath(self._workdir, f".git/worktrees/{name}/gitdir", 4096) if name else None
+        return os.fsdecode(back or b"").strip().endswith(f"/{folder}.git")
+
     def _learn(self, folder: str, entries: dict[str, os.stat_result]) -> None:
         self._folders.add(folder)
         if ".gitignore" in entries and (text := read_beneath(self._workdir, f"{folder}.gitignore")):
             from pathspec import GitIgnoreSpec
 
-            self._rules[folder] = GitIgnoreSpec.from_lines(text.decode("utf-8-sig", "replace").splitlines())
+            rules = []
+            for line in text.decode("utf-8-sig", "replace").splitlines():
+                with suppress(ValueError, re.error):  # git lets a malformed pattern match nothing
+                    rules += GitIgnoreSpec.from_lines([line]).patterns
+            self._rules[folder] = GitIgnoreSpec(rules)
 
     def _is_ignored(self, path: str) -> bool:
         end = len(path) - 1

@@ -58,8 +58,13 @@ def compose(facts: Facts) -> Ruling:
 
 
 def _unsound(facts: Facts) -> Problem | None:
-    """What keeps even a failed check from counting against the agent."""
+    """What keeps even a failed check from counting against the agent.
+
+    A check that breaks after a failure does not: work left undone is what most often breaks it.
+    """
     for record in facts.records:
+        if record.phase == "post" and not (record.passed or record.broken):
+            break
         if record.broken and not _lacks_trace(record, facts):
             return _problem("checks", "check-broken", f"a check is broken: {_describe(record)}")
         if record.phase == "pre" and not record.passed:

@@ -86,7 +86,7 @@ class Line:
                 self.loan.end()
 
     def trouble(self, logged: Failure | None) -> RunError | None:
-        if self.tap and (seen := self.tap.fatal or self.tap.trouble):
+        if self.tap and (seen := self.tap.fatal or self.tap.conversation_trouble):
             return _error(seen)
         if logged is None:
             return None
@@ -101,7 +101,7 @@ class Line:
 
     def delay(self, trace: Trace, limit_seconds: float) -> RunError | None:
         """Why running out of time would be the provider's doing."""
-        if error := self.trouble(trace.last_failure):
+        if error := self.trouble(trace.last_failure) or _error(self.tap.trouble if self.tap else None):
             return error
         lost = self.tap.waited_seconds if self.tap else trace.seconds_lost
         if lost > DELAY_SHARE * limit_seconds:

@@ -3,10 +3,12 @@
 import difflib
 import io
 import json
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 _Span = tuple[str, int, int, int, int]
+_MOST_PAIRS = 20_000**2
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,14 +42,15 @@ def file_patch(path: str, before: Content | None, after: Content | None) -> tupl
     if not all(side.is_text for side in (before, after) if side):
         added, removed = (side.line_count if side else 0 for side in (after, before))
         return added, removed, f"{head}Binary files {old} and {new} differ\n".encode()
-    body = list(_hunks(_lines(before), _lines(after)))
+    edit = _Edit(_lines(before), _lines(after))
+    body = b"".join(_hunks(edit))
     head += f"--- {old}\n+++ {new}\n" if body else ""
-    added, removed = (sum(line.startswith(sign) for line in body) for sign in (b"+", b"-"))
-    return added, removed, head.encode() + b"".join(body)
+    return len(edit.new) - edit.kept, len(edit.old) - edit.kept, head.encode() + body
 
 
-def _hunks(old: Sequence[bytes], new: Sequence[bytes]) -> Iterable[bytes]:
-    for group in _Shortest(old, new).get_grouped_opcodes(3) if old or new else ():
+def _hunks(edit: "_Edit") -> Iterable[bytes]:
+    old, new = edit.old, edit.new
+    for group in edit.get_grouped_opcodes(3) if old or new else ():
         first, last = group[0], group[-1]
         yield f"@@ -{_range(first[1], last[2])} +{_range(first[3], last[4])} @@\n".encode()
         pending: list[bytes] = []
@@ -61,18 +64,35 @@ def _hunks(old: Sequence[bytes], new: Sequence[bytes]) -> Iterable[bytes]:
         yield from pending
 
 
-class _Shortest(difflib.SequenceMatcher[bytes]):
-    """difflib's grouping over a shortest edit script: its own matcher overcounts, and is quadratic on repeats."""
+class _Edit(difflib.SequenceMatcher[bytes]):
+    """difflib's grouping over a shortest edit script: its own matcher overcounts, and is quadratic on repeats.
+
+    Finding the shortest is quadratic too, and holds the GIL. So where the changed stretch is very long it is shown
+    as replaced whole, and counted as if lines that merely moved were kept.
+    """
 
     def __init__(self, old: Sequence[bytes], new: Sequence[bytes]) -> None:
-        self._old, self._new = old, new
+        self.old, self.new = old, new
+        head = _shared(old, new)
+        tail = _shared(old[head:][::-1], new[head:][::-1])
+        old_end, new_end = len(old) - tail, len(new) - tail
+        if 0 < (old_end - head) * (new_end - head) <= _MOST_PAIRS:
+            from rapidfuzz.distance import Indel
+
+            self._spans: list[_Span] = list(Indel.opcodes(old, new).as_list())
+            self.kept = sum(end - start for kind, start, end, _, _ in self._spans if kind == "equal")
+        else:
+            ends = ("equal", 0, head, 0, head), ("equal", old_end, len(old), new_end, len(new))
+            self._spans = [ends[0], ("replace", head, old_end, head, new_end), ends[1]]
+            self.kept = (Counter(old) & Counter(new)).total()
 
     def get_opcodes(self) -> list[_Span]:  # type: ignore[override]
-        if not self._old or not self._new:
-            return [("replace", 0, len(self._old), 0, len(self._new))]
-        from rapidfuzz.distance import Indel
+        return self._spans
 
-        return list(Indel.opcodes(self._old, self._new).as_list())
+
+def _shared(old: Sequence[bytes], new: Sequence[bytes]) -> int:
+    pairs = enumerate(zip(old, new, strict=False))
+    return next((at for at, (one, other) in pairs if one != other), min(len(old), len(new)))
 
 
 def _marked(sign: bytes, lines: Sequence[bytes]) -> list[bytes]:

@@ -29,7 +29,7 @@ from quorum_engine.runner.qa_line import QaLine
 from quorum_engine.runner.record import verdict_of, write_phase, write_verdict
 from quorum_engine.runner.supervise import supervise
 from quorum_engine.runner.undo import undoable
-from quorum_engine.runner.workshop import Workshop
+from quorum_engine.runner.workshop import Workshop, passed_secrets
 from quorum_engine.sandbox import layout
 from quorum_engine.sandbox.beneath import read_beneath
 from quorum_engine.store.files import write_atomic
@@ -166,7 +166,7 @@ class _Run:
         finally:
             self.output.close()
             found.usage = evidence.usage_of(trace, self.line, self.meter)
-            if self.line.holds_secrets:
+            if self.line.holds_secrets or passed_secrets(self.enclosure):
                 await asyncio.to_thread(scrubber.tree, self.spec.run_dir)
         if self.baseline:
             calls_seen = self.line.tap.tool_calls_seen if self.line.tap else 0
@@ -190,7 +190,7 @@ class _Run:
         self.facts = replace(self.facts, manifest_mismatch=self.bench.manifest_mismatch())
         if self.facts.needs_judge:
             self._enter("judge")
-            self.facts = replace(self.facts, judgement=await self.driver.judge(self.sitting))
+            self.facts = replace(self.facts, judgement=await self.driver.judge(self.sitting, found.trace_gap))
 
     async def _tidy(self) -> None:
         await self.enclosure.close()

@@ -10,7 +10,7 @@ from quorum_engine.contracts.run import Conditions, LabFiles, RunSpec
 from quorum_engine.sandbox.choose import SandboxUnavailable, working_sandbox
 from quorum_engine.sandbox.enclosure import Enclosure
 from quorum_engine.sandbox.view import NoSandbox, Sandbox, View, host_view
-from quorum_engine.store.scrub import Scrubber
+from quorum_engine.store.scrub import Scrubber, secrets_among
 
 if TYPE_CHECKING:
     from quorum_engine.gateway.gateway import Gateway
@@ -45,6 +45,7 @@ class Workshop:
     def enclosure(self, spec: RunSpec) -> Enclosure:
         passed = spec.conditions.lab.settings.sandbox.pass_env
         enclosure = Enclosure(spec.run_dir, self.sandbox, self.view, self.operator, passed)
+        self.scrubber.add(passed_secrets(enclosure))
         if spec.arm.plugin:
             enclosure.expose(spec.arm.plugin.path)
         return enclosure
@@ -65,6 +66,11 @@ class Workshop:
         for server in ("gateway", "scripted_model"):
             if server in vars(self):
                 await vars(self).pop(server).close()
+
+
+def passed_secrets(enclosure: Enclosure) -> list[str]:
+    """Those that an agent gets through `sandbox.pass_env`, or in a proxy's address."""
+    return list(secrets_among(enclosure.inherited | enclosure.network))
 
 
 def lab_view(lab: LabFiles, operator: Mapping[str, str]) -> View:

@@ -9,7 +9,7 @@ from quorum_engine.sandbox.view import View
 
 _BASE = (
     *("--unshare-pid", "--unshare-ipc", "--die-with-parent", "--cap-drop", "ALL"),
-    *("--proc", "/proc", "--dev", "/dev", "--dir", "/tmp", "--dir", "/var/tmp"),
+    *("--proc", "/proc", "--dev", "/dev", "--dir", "/var/tmp"),
 )
 
 
@@ -23,7 +23,8 @@ class Bubblewrap:
 
     def wrap(self, argv: Sequence[str], cwd: Path, run_dir: Path, view: View) -> list[str]:
         inside = frozenset(path for path in view.readable if path.is_relative_to(run_dir))
-        words = [self._binary, *_BASE, *_mounts(View(view.readable - inside, view.writable, view.hidden))]
+        words = [self._binary, *_BASE, *(["--unshare-net"] if view.own_network else ()), *_tmp(run_dir, view)]
+        words += _mounts(View(view.readable - inside, view.writable, view.hidden))
         words += ["--bind", str(run_dir / layout.YARD), str(run_dir)]
         for path in (run_dir / layout.HOME, run_dir / layout.WORKDIR):
             words += ["--bind", str(path), str(path)]
@@ -32,6 +33,18 @@ class Bubblewrap:
         for path in sorted(inside):
             words += ["--ro-bind-try", str(path), str(path)]
         return [*words, "--chdir", str(cwd), "--", *argv]
+
+
+def _tmp(run_dir: Path, view: View) -> list[str]:
+    """The run's processes share one /tmp. Whatever else is mounted below it gets parents that none of them made."""
+    words, shared = ["--bind", str(run_dir / layout.TMP), "/tmp"], run_dir / layout.TMP
+    below = [path.parts for path in (run_dir, *view.readable, *view.writable) if path.parts[1:2] == ("tmp",)]
+    for name in {parts[2] for parts in below if parts[2:]}:
+        if (shared / name).is_symlink():
+            (shared / name).unlink()
+    for name in sorted({parts[2] for parts in below if parts[3:]}):
+        words += ["--tmpfs", f"/tmp/{name}"]
+    return words
 
 
 @lru_cache(maxsize=256)

@@ -5,16 +5,21 @@ there. So a confined process sees the run's *yard* in place of the run's folder,
 it. What it leaves in the yard moves into the run's folder when the run ends.
 """
 
+import asyncio
 import itertools
 import os
 import shutil
+import stat
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from quorum_engine.sandbox import environ, layout, spawn, tags
 from quorum_engine.sandbox.spawn import Completed, Process, Sink
 from quorum_engine.sandbox.toolchain import toolchain_variables
+from quorum_engine.sandbox.user_tools import adopt_user_tools
 from quorum_engine.sandbox.view import NoSandbox, Sandbox, View
 
 _MAX_LINKS = 40
@@ -28,14 +33,16 @@ class Enclosure:
         self.run_dir = run_dir
         self.home = run_dir / layout.HOME
         self.workdir = run_dir / layout.WORKDIR
+        self.tmpdir = self.home / ".tmp"
         self.sandbox = sandbox
         self.view = view
         self.sealed = False
+        operator_home = Path(operator.get("HOME") or Path.home())
         self.inherited = {
             "PATH": environ.search_path(operator),
             "GIT_CEILING_DIRECTORIES": str(run_dir),  # results often lie inside the lab's own repository
             **environ.pick(operator, (*environ.LOCALE, *pass_env)),
-            **toolchain_variables(operator, Path(operator.get("HOME") or Path.home())),
+            **toolchain_variables(operator, operator_home),
         }
         """The variables that every process of the run gets."""
         self.network = environ.pick(operator, environ.NETWORK)
@@ -45,7 +52,9 @@ class Enclosure:
         self._next_tag = itertools.cycle(range(len(self._tags)))
         self._started: list[Process] = []
         self.workdir.mkdir(exist_ok=True)
-        (self.home / ".tmp").mkdir(parents=True, exist_ok=True)
+        if not self.home.exists():  # one that exists has been an agent's, and may hold its links
+            self.tmpdir.mkdir(parents=True)
+            adopt_user_tools(self.home, operator_home, self.inherited["PATH"])
 
     def agent_environment(self) -> dict[str, str]:
         home = self.home
@@ -53,7 +62,7 @@ class Enclosure:
             **self.inherited,
             **self.network,
             "HOME": str(home),
-            "TMPDIR": f"{home}/.tmp",
+            "TMPDIR": str(self.tmpdir),
             "XDG_CONFIG_HOME": f"{home}/.config",
             "XDG_CACHE_HOME": f"{home}/.cache",
             "XDG_DATA_HOME": f"{home}/.local/share",
@@ -75,6 +84,7 @@ class Enclosure:
         if self.sandbox.has_yard:
             siblings = [name for name in os.listdir(self.run_dir) if not _is_fixed(name)]
             self._yard.mkdir(exist_ok=True)
+            (self.run_dir / layout.TMP).mkdir(exist_ok=True)
             for name in siblings:
                 (self.run_dir / name).rename(self._yard / name)
                 (self.run_dir / name).symlink_to(Path(layout.YARD, name))
@@ -90,6 +100,7 @@ class Enclosure:
         stderr: Sink | int | None = None,
         pass_fds: Sequence[int] = (),
         readable: Iterable[Path] = (),
+        own_network: bool = False,
         trusted: bool = False,
         launcher: Sequence[str] = (),
     ) -> Process:
@@ -98,10 +109,11 @@ class Enclosure:
         `readable` paths are shown to this process alone. `launcher` is a trusted prefix that execs the rest.
         """
         sandbox = self.sandbox if self.sealed and not trusted else NoSandbox()
+        view = replace(self.view.showing(readable), own_network=own_network)
         if sandbox.has_yard:
             self._clear_evidence_names()
         process = Process(
-            [*launcher, *sandbox.wrap(argv, cwd, self.run_dir, self.view.showing(readable))],
+            [*launcher, *sandbox.wrap(argv, cwd, self.run_dir, view)],
             cwd=self.run_dir if sandbox.has_yard else cwd,
             env=env,
             tag=self._tags[next(self._next_tag)],
@@ -123,14 +135,13 @@ class Enclosure:
         timeout: float,
         stdin: bytes | None = None,
         readable: Iterable[Path] = (),
+        own_network: bool = False,
         trusted: bool = False,
     ) -> Completed:
-        def start(stdout: Sink, stderr: Sink) -> Process:
-            return self.start(
-                argv, cwd=cwd, env=env, stdin=stdin, stdout=stdout, stderr=stderr, readable=readable, trusted=trusted
-            )
-
-        return await spawn.complete(start, timeout)
+        start = partial(
+            self.start, argv, cwd=cwd, env=env, stdin=stdin, readable=readable, own_network=own_network, trusted=trusted
+        )
+        return await spawn.complete(lambda stdout, stderr: start(stdout=stdout, stderr=stderr), timeout)
 
     def locate(self, path: Path) -> Path | None:
         """Where quorum finds what the absolute `path` means inside the run, with every link resolved.
@@ -203,8 +214,17 @@ async def clean_up(run_dir: Path) -> None:
     for name in os.listdir(yard):
         if not _is_fixed(name):
             with suppress(OSError):
-                (yard / name).rename(run_dir / name)
-    shutil.rmtree(yard, ignore_errors=True)
+                _move(yard / name, run_dir / name)
+    for leftover in (yard, run_dir / layout.TMP):
+        await asyncio.to_thread(shutil.rmtree, leftover, ignore_errors=True)
+
+
+def _move(source: Path, target: Path) -> None:
+    """Moving a folder rewrites its `..`, which takes the right to write to it."""
+    mode = source.lstat().st_mode
+    if stat.S_ISDIR(mode) and not mode & stat.S_IWUSR:
+        source.chmod(mode | stat.S_IWUSR)
+    source.rename(target)
 
 
 def _is_fixed(name: str) -> bool:

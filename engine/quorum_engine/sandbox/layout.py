@@ -3,6 +3,7 @@
 HOME = "home"
 WORKDIR = "coding-agent-workdir"
 YARD = ".yard"
+TMP = ".tmp"
 
 VERDICT = "verdict.json"
 PHASE = "phase.json"
@@ -23,7 +24,7 @@ BEFORE_CHECKS = "before-checks"
 PRUNED = "pruned.json"
 
 EVIDENCE = frozenset(
-    {YARD, VERDICT, PHASE, TRAJECTORY, SESSION, RAW_SESSIONS, USAGE, GENERATIONS, CREDENTIALS}
+    {YARD, TMP, VERDICT, PHASE, TRAJECTORY, SESSION, RAW_SESSIONS, USAGE, GENERATIONS, CREDENTIALS}
     | {OUTPUT, CHECK_OUTPUT, DIFF, CAST, SCREEN, QA, REGRADES, BEFORE_CHECKS, PRUNED, "batch.json"}
 )
 """Written by quorum alone. An agent can neither see nor create these."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from quorum_engine.sandbox import environ
+from quorum_engine.sandbox.user_tools import user_tool_paths
 
 SYSTEM = ("/usr", "/etc", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store", "/gnu/store", "/snap")
 SYSTEM_MACOS = ("/System", "/Library", "/Applications/Xcode.app", "/private/etc", "/private/var/db")
@@ -12,14 +13,16 @@ SYSTEM_MACOS = ("/System", "/Library", "/Applications/Xcode.app", "/private/etc"
 # A folder that holds one of these is an installation of its own (venv, conda, Node, Python, pyenv, Homebrew, Go,
 # JDK), so all of it is needed.
 _PREFIX_MARKS = ("pyvenv.cfg", "conda-meta", "lib/node_modules", "lib/python3*", "shims", "Cellar", "pkg/tool", "jmods")
+_PROCESSORS = Path("/sys/devices/system/cpu")
 _UNDER_HOME = (".local/share/uv/python", ".local/share/uv/tools", ".rustup")
 _CERTIFICATES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS")
 
 
 def toolchain_paths(environment: Mapping[str, str], home: Path) -> set[Path]:
     system = [Path(path) for path in (*SYSTEM, *SYSTEM_MACOS)]
-    found = {*system, Path("/etc/resolv.conf").resolve(), *(home / path for path in _UNDER_HOME)}
+    found = {*system, _PROCESSORS, Path("/etc/resolv.conf").resolve(), *(home / path for path in _UNDER_HOME)}
     found.update(map(Path, environ.pick(environment, (*_CERTIFICATES, "RUSTUP_HOME")).values()))
+    found.update(user_tool_paths(home, environ.search_path(environment)))
     for entry in map(Path, dict.fromkeys(environ.search_path(environment).split(os.pathsep))):
         if not entry.is_dir() or home.is_relative_to(entry) or entry.resolve() in _DISTRIBUTION:
             continue

@@ -18,6 +18,8 @@ class View:
     readable: frozenset[Path] = frozenset()
     writable: frozenset[Path] = frozenset()
     hidden: frozenset[Path] = frozenset()
+    own_network: bool = False
+    """Nothing but a loopback of its own, where the sandbox can give that."""
     aliases: tuple[Path, ...] = ()
     """Unseen paths that lead to the run's folder, where the sandbox can arrange that."""
 

@@ -3,15 +3,23 @@
 import mmap
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from quorum_engine.sandbox.beneath import walk_beneath
 
-MIN_LENGTH = 8
-"""Shorter values are placeholders such as `ollama`, and replacing them would corrupt ordinary text."""
+_PLACEHOLDER = re.compile(r".{0,7}|[A-Za-z]{8,12}|not-needed|lm-studio", re.DOTALL)
+"""Local servers take any word as their key. It is no secret, and replacing it would corrupt ordinary text."""
 _WORD = re.compile(rb"\x1b\[[0-9;?]*[A-Za-z]|[\w+/.-]{12,}")
+
+
+def secrets_among(variables: Mapping[str, str]) -> Iterator[str]:
+    """The values of variables that are named like secrets, and the passwords in addresses."""
+    for name, value in variables.items():
+        if re.search("KEY|TOKEN|SECRET|PASSWORD", name.upper()) and not value.startswith("/"):
+            yield value.strip()
+        yield from re.findall(r"://[^/:@\s]*:([^/@\s]+)@", value)
 
 
 class Scrubber:
@@ -22,7 +30,7 @@ class Scrubber:
         self.add(secrets)
 
     def add(self, secrets: Iterable[str]) -> None:
-        known = {*self._secrets, *(secret.encode() for secret in secrets if len(secret) >= MIN_LENGTH)}
+        known = {*self._secrets, *(secret.encode() for secret in secrets if not _PLACEHOLDER.fullmatch(secret))}
         self._secrets = sorted(known, key=len, reverse=True)
 
     def clean(self, data: bytes) -> bytes:

@@ -14,11 +14,16 @@ _SIGNALLED = range(129, 193)
 _NOT_RUNNABLE = (126, 127)
 # A sandbox that cannot start, and a command that cannot be parsed, exit like a command that fails.
 _STARTED = b"\x01"
+_PORT_TAKEN = re.compile(rb"EADDRINUSE|[Aa]ddress (already )?in use")
 _ANNOUNCE = r"printf '\1'; "
 
 
 async def command_succeeds(site: Site, command: str) -> Outcome:
     result = await _run(site, command)
+    if _lost_a_port(result) and not site.enclosure.sandbox.has_yard:
+        raise Broken(f"a port that it needs is in use, perhaps by another run{_excerpt(result.stderr)}")
+    if _lost_a_port(result):  # with a loopback of its own, only the command itself can be in its way
+        result = await _run(site, command, own_network=True)
     printed = result.stdout.removeprefix(_STARTED) + result.stderr
     site.output(b"$ %s\n%s" % (os.fsencode(command), printed))
     said = _excerpt(printed)
@@ -41,7 +46,11 @@ async def requires_tool(site: Site, *names: str) -> Outcome:
     return Outcome(not missing, f"not on PATH: {', '.join(missing)}" if missing else "all of them are on PATH")
 
 
-async def _run(site: Site, command: str) -> Completed:
+def _lost_a_port(result: Completed) -> bool:
+    return not result.ok and _PORT_TAKEN.search(result.stdout + result.stderr) is not None
+
+
+async def _run(site: Site, command: str, *, own_network: bool = False) -> Completed:
     if site.out_of_time:
         raise Spoiled("not run: earlier commands hung and used up the time")
     site.git_answers.clear()
@@ -51,6 +60,7 @@ async def _run(site: Site, command: str) -> Completed:
         env=site.command_environment,
         timeout=site.command_seconds,
         readable=site.readable,
+        own_network=own_network,
     )
 
 
