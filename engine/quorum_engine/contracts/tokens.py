@@ -32,6 +32,11 @@ class Tokens:
             self.cache_create_1h + other.cache_create_1h,
         )
 
+    def __sub__(self, other: "Tokens") -> "Tokens":
+        return self + Tokens(
+            -other.input, -other.cache_create, -other.cache_read, -other.output, -other.cache_create_1h
+        )
+
 
 @dataclass(frozen=True, slots=True)
 class Charge:

@@ -1,4 +1,4 @@
-"""Which folders are scenarios. `quorum list` needs only this, so it imports no parser."""
+"""Which folders are scenarios, and which files suites. `quorum list` needs only this, so it imports no parser."""
 
 import os
 from pathlib import Path
@@ -12,6 +12,10 @@ RUBRIC = "rubric_hidden.json"
 
 def scenarios_folder(lab_root: Path, chosen: Path | None) -> Path:
     return (chosen or lab_root / "scenarios").resolve()
+
+
+def suite_files(lab_root: Path) -> dict[str, Path]:
+    return {path.stem: path for path in sorted((lab_root / "suites").glob("*.y*ml"))}
 
 
 def scenario_names(root: Path) -> list[str]:

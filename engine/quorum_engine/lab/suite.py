@@ -8,14 +8,11 @@ from pydantic import ValidationError
 
 from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.contracts.suite import Suite
+from quorum_engine.lab.discovery import suite_files
 from quorum_engine.lab.names import hint
 from quorum_engine.lab.yaml_file import load_yaml
 
 _CROSSED = ("coding_agents", "credentials", "plugins")
-
-
-def suite_files(lab_root: Path) -> dict[str, Path]:
-    return {path.stem: path for path in sorted((lab_root / "suites").glob("*.y*ml"))}
 
 
 def load_suite(lab_root: Path, name_or_path: str) -> Suite:

@@ -13,10 +13,10 @@ MAX_BYTES = 4 << 20
 def read_text(path: Path) -> str:
     """The file's text with no byte-order mark and with LF line ends."""
     try:
-        if not stat.S_ISREG(path.stat().st_mode):
+        if not stat.S_ISREG((status := path.stat()).st_mode):
             raise ConfigError(f"{path}: is not a regular file")
         with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
+            data = file.read(min(status.st_size or MAX_BYTES, MAX_BYTES) + 1)
     except OSError as error:
         raise ConfigError(f"{path}: {error.strerror}") from None
     if len(data) > MAX_BYTES:

@@ -9,8 +9,8 @@ from quorum_engine.contracts.agent import AgentConfig
 from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.contracts.scenario import Scenario
 from quorum_engine.lab.agent_file import bundled_agent_files
+from quorum_engine.lab.discovery import suite_files
 from quorum_engine.lab.lab import Lab
-from quorum_engine.lab.suite import load_suite, suite_files
 from quorum_engine.sandbox import environ
 
 _NEVER_PORTED = ("hermes",)
@@ -87,6 +87,8 @@ def _check_family(item: Item, path: Path, agent: AgentConfig) -> None:
 
 def _check_suite(item: Item, lab: Lab, path: Path) -> None:
     """Its credentials may come from a file that is named only when it runs, so they are not looked up."""
+    from quorum_engine.lab.suite import load_suite
+
     suite = load_suite(lab.root, str(path))
     for name in filter(None, (*suite.scenarios, suite.after_smoke)):
         with item.collecting(f"{path}: "):

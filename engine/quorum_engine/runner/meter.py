@@ -1,5 +1,7 @@
 """Adds up one run's spending, from the gateway where it can and from the agent's log where it must."""
 
+import asyncio
+
 from quorum_engine.contracts.economics import Approximation
 from quorum_engine.contracts.journal import Spending
 from quorum_engine.contracts.purse import Spender
@@ -13,6 +15,33 @@ from quorum_engine.trace.trace import Trace
 
 LOG_IS_WRONG = ("log-exceeds-gateway", "log-has-no-usage")
 """Of the ways in which a log can differ from the gateway, those that side requests do not explain."""
+_PRICED_AT_ONCE = 50
+"""More responses than this are priced off the event loop."""
+
+
+class _Account:
+    """Charges with their running totals."""
+
+    def __init__(self) -> None:
+        self.charges: dict[object, Charge] = {}
+        self.tokens = Tokens()
+        self.unpriced = 0
+        self._usd = 0.0
+
+    @property
+    def usd(self) -> float | None:
+        return round(self._usd, 10) if len(self.charges) > self.unpriced else None
+
+    def put(self, key: object, charge: Charge) -> None:
+        """A log may restate a response's usage; the later charge then replaces the earlier."""
+        if earlier := self.charges.get(key):
+            self.tokens -= earlier.tokens
+            self.unpriced -= earlier.usd is None
+            self._usd -= earlier.usd or 0
+        self.charges[key] = charge
+        self.tokens += charge.tokens
+        self.unpriced += charge.usd is None
+        self._usd += charge.usd or 0
 
 
 class Meter:
@@ -21,8 +50,8 @@ class Meter:
     def __init__(self, spec: RunSpec, link: RunLink) -> None:
         self._spec = spec
         self._link = link
-        self._metered: dict[Spender, list[Charge]] = {"agent": [], "qa": []}
-        self._logged: dict[str, Charge] = {}
+        self._metered: dict[Spender, _Account] = {"agent": _Account(), "qa": _Account()}
+        self._logged = _Account()
         self._events_read = 0
 
     @property
@@ -31,60 +60,67 @@ class Meter:
 
     @property
     def by_gateway(self) -> bool:
-        return bool(self._metered["agent"])
+        return bool(self._metered["agent"].charges)
 
     @property
     def agent_charges(self) -> list[Charge]:
-        return self._metered["agent"] or self.logged_charges
+        return list(self._agent.charges.values())
 
     @property
     def logged_charges(self) -> list[Charge]:
-        return list(self._logged.values())
+        return list(self._logged.charges.values())
 
     @property
     def qa_charges(self) -> list[Charge]:
-        return self._metered["qa"]
+        return list(self._metered["qa"].charges.values())
 
     @property
     def spending(self) -> Spending:
-        agent, qa = self.agent_charges, self.qa_charges
+        agent, qa = self._agent, self._metered["qa"]
         return Spending(
-            agent_usd=_dollars(agent),
-            qa_usd=_dollars(qa),
-            tokens=_tokens(agent) if agent else None,
-            qa_tokens=_tokens(qa) if qa else None,
-            unpriced=any(charge.usd is None for charge in (*agent, *qa)),
+            agent_usd=agent.usd,
+            qa_usd=qa.usd,
+            tokens=agent.tokens if agent.charges else None,
+            qa_tokens=qa.tokens if qa.charges else None,
+            unpriced=bool(agent.unpriced or qa.unpriced),
         )
 
+    @property
+    def _agent(self) -> _Account:
+        return self._metered["agent"] if self.by_gateway else self._logged
+
     def charge(self, spender: Spender, charge: Charge) -> None:
-        self._metered[spender].append(charge)
+        self._metered[spender].put(len(self._metered[spender].charges), charge)
         self._link.spent(self.spending)
 
     async def read(self, trace: Trace) -> bool:
         """Prices what is new in the log, and says whether that holds a further response."""
-        end, known = len(trace.events), len(self._logged)
-        fresh = [event for event in trace.events[self._events_read : end] if type(event) is Usage]
-        if fresh:
+        end, known = len(trace.events), len(self._logged.charges)
+        events = trace.events[self._events_read : end]
+        if fresh := {one.response: one for one in events if type(one) is Usage and one.tokens.total}:
             await pricing.warm_up()
-            self._logged |= {one.response: price_logged(self._spec.arm, one) for one in fresh if one.tokens.total}
+            priced = (price_logged(self._spec.arm, one) for one in fresh.values())
+            charges = await asyncio.to_thread(list, priced) if len(fresh) > _PRICED_AT_ONCE else list(priced)
+            for response, charge in zip(fresh, charges, strict=True):
+                self._logged.put(response, charge)
             if not self.by_gateway:
                 self._link.spent(self.spending)
         self._events_read = end
-        return len(self._logged) > known
+        return len(self._logged.charges) > known
 
     def cap_exceeded(self) -> Limit | None:
         """The gateway refuses a request before a cap is passed; a log can only show it afterwards."""
-        caps, charges = self._spec.conditions.caps, self.logged_charges
+        caps, logged = self._spec.conditions.caps, self._logged
         if self.by_gateway:
             return None
-        if caps.max_turns and len(charges) > caps.max_turns:
+        if caps.max_turns and len(logged.charges) > caps.max_turns:
             return "turns"
-        if caps.max_tokens and _tokens(charges).fresh > caps.max_tokens:
+        if caps.max_tokens and logged.tokens.fresh > caps.max_tokens:
             return "tokens"
-        return "cost" if caps.max_run_cost_usd and (_dollars(charges) or 0) > caps.max_run_cost_usd else None
+        return "cost" if caps.max_run_cost_usd and (logged.usd or 0) > caps.max_run_cost_usd else None
 
     def cross_check(self) -> list[Approximation]:
-        metered, logged = _tokens(self._metered["agent"]).total, _tokens(self.logged_charges).total
+        metered, logged = self._metered["agent"].tokens.total, self._logged.tokens.total
         if not metered or metered == logged:
             return []
         kind = "log-exceeds-gateway" if logged > metered else "requests-not-in-log" if logged else "log-has-no-usage"
@@ -94,12 +130,3 @@ class Meter:
 def price_logged(arm: Arm, usage: Usage) -> Charge:
     model = usage.model or arm.model or "unknown"
     return pricing.price(model, usage.tokens, credential=arm.credential, time=usage.time, response_id=usage.response)
-
-
-def _dollars(charges: list[Charge]) -> float | None:
-    priced = [charge.usd for charge in charges if charge.usd is not None]
-    return round(sum(priced), 10) if priced else None
-
-
-def _tokens(charges: list[Charge]) -> Tokens:
-    return sum((charge.tokens for charge in charges), Tokens())

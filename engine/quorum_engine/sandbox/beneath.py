@@ -63,15 +63,15 @@ def walk_beneath(root: Path, relative: str = "", skip: Container[str] = ()) -> I
 
 @contextmanager
 def _parent(root: Path, relative: str | PurePath) -> Iterator[tuple[int, str]]:
-    path = PurePath(relative)
-    if path.is_absolute() or ".." in path.parts or not path.parts:
+    parts = [part for part in str(relative).split("/") if part not in ("", ".")]
+    if str(relative).startswith("/") or ".." in parts or not parts:
         raise OSError(f"{relative} is not inside {root}")
     folder = os.open(root, os.O_RDONLY | os.O_DIRECTORY)
     try:
-        for part in path.parts[:-1]:
+        for part in parts[:-1]:
             inner = os.open(part, os.O_RDONLY | os.O_DIRECTORY | _NO_LINKS, dir_fd=folder)
             os.close(folder)
             folder = inner
-        yield folder, path.name
+        yield folder, parts[-1]
     finally:
         os.close(folder)

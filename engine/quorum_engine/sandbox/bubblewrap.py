@@ -22,7 +22,8 @@ class Bubblewrap:
         self._binary = binary
 
     def wrap(self, argv: Sequence[str], cwd: Path, run_dir: Path, view: View) -> list[str]:
-        inside = frozenset(path for path in view.readable if path.is_relative_to(run_dir))
+        own = f"{run_dir}/"
+        inside = frozenset(path for path in view.readable if f"{path}/".startswith(own))
         words = [self._binary, *_BASE, *(["--unshare-net"] if view.own_network else ()), *_tmp(run_dir, view)]
         words += _mounts(View(view.readable - inside, view.writable, view.hidden))
         words += ["--bind", str(run_dir / layout.YARD), str(run_dir)]

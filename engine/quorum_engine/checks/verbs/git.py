@@ -1,4 +1,4 @@
-"""Verbs about a repository. Git runs confined, because the repository's settings are the agent's."""
+"""Verbs about a repository. Git runs confined wherever the repository's settings may be the agent's."""
 
 import os
 from pathlib import Path
@@ -107,11 +107,18 @@ class Repository:
             raise Spoiled("not run: earlier commands hung and used up the time")
         argv = [site.program("git"), f"--git-dir={self._root}/.git", f"--work-tree={self._root}", *_SETTINGS, *args]
         env = {"PATH": enclosure.inherited["PATH"], **_ENVIRONMENT}
+        trusted = args == _HEAD and self._is_as_set_up()
 
         def start(stdout: Sink, stderr: Sink) -> Process:
-            return enclosure.start(argv, cwd=self._root, env=env, stdout=stdout, stderr=stderr)
+            return enclosure.start(argv, cwd=self._root, env=env, stdout=stdout, stderr=stderr, trusted=trusted)
 
         return await spawn.complete(start, site.command_seconds, _LONGEST_ANSWER)
+
+    def _is_as_set_up(self) -> bool:
+        """No agent has been here, and the sandbox would show git the same folder."""
+        git_dir = self._root / ".git"
+        is_plain = git_dir.is_dir() and not git_dir.is_symlink() and not (git_dir / "commondir").exists()
+        return self._site.phase == "pre" and self._root == self._site.enclosure.workdir and is_plain
 
 
 def _work_tree(site: Site, folder: str) -> Path | None:
