@@ -1,7 +1,7 @@
 """How soon the QA model is woken after an agent's turn ends: `scripts/isolated python benchmarks/wake.py [SECONDS]`.
 
 Each installed CLI holds a rehearsed conversation on its interactive UI. A turn ends when the scripted model starts to
-send its last reply, so the delay includes the CLI's own time to show and log it. The floor is a stub that has none.
+send its last reply, so the delay includes the CLI's own time to show and log it. Beside them is a stub that has none.
 One turn of the stub lasts SECONDS (default 60), which must cost no further call.
 """
 
@@ -78,7 +78,7 @@ def show(name, delays, calls):
 async def main(long_turn):
     print(f"{TURNS} turns      median s  worst s  model calls  (targets: {TARGET_SECONDS} s, {TURNS + 1} calls)")
     with tempfile.TemporaryDirectory() as folder:
-        show("stub (floor)", *await stub(Path(folder), long_turn))
+        show("stub", *await stub(Path(folder), long_turn))
     for family, profile in profiles().items():
         if not profile.stand_in and shutil.which(family):
             with tempfile.TemporaryDirectory() as folder:

@@ -6,9 +6,12 @@ import orjson
 import pytest
 
 from quorum_engine.campaign.history import load_state
+from quorum_engine.contracts.control import Adjust
 from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.gateway.scripted.neutral import Answer
+from quorum_engine.operations.operate import carry_out
 from quorum_engine.operations.regrade import Options, exit_status, regrade_run
+from quorum_engine.runner import undo
 from quorum_engine.store.runs import read_verdict, regrades
 from quorum_engine.store.targets import find_batch
 from quorum_engine.store.work import walk
@@ -33,9 +36,11 @@ def fingerprint(run_dir):
     return {entry.path: (entry.status.st_ctime_ns, entry.status.st_size) for entry in entries}
 
 
-async def test_a_batch_is_mended_without_its_agent(qa):
+async def test_a_batch_is_mended_without_its_agent(qa, monkeypatch):
+    monkeypatch.setenv(KEY_VARIABLE, qa.script.key)
+
     async def run(*args):
-        return await asyncio.to_thread(quorum, *args, cwd=qa.lab, env=qa.env)
+        return await asyncio.to_thread(quorum, *args, cwd=qa.lab)
 
     qa.write_lab("file-exists b.txt")
     qa.judge = [Answer('{"reason":"hm"}'), Answer("Hm."), PASS]
@@ -60,6 +65,11 @@ async def test_a_batch_is_mended_without_its_agent(qa):
     assert (await regrade_run(run_dir, Options(judge=False, snapshot=True))).after.final == "fail"
     assert (await run("regrade", "--indeterminate")).returncode == 64
 
+    await carry_out(batch, [Adjust(budget_usd=state.spent_usd / 2)])
+    assert "budget is spent" in (await regrade_run(run_dir)).skipped
+    monkeypatch.delenv(KEY_VARIABLE)
+    assert f"{KEY_VARIABLE} is not set" in (await run("rerun", "--failed", "--budget-usd", 9)).stderr
+
 
 async def test_checks_run_on_a_clean_copy_in_which_absolute_paths_work(qa, again):
     work = f"git worktree add -q -b side ../side && cd ../side && touch a.txt && git add . && {GIT} commit -qm A"
@@ -79,11 +89,23 @@ async def test_checks_run_on_a_clean_copy_in_which_absolute_paths_work(qa, again
 
 
 async def test_a_moved_run_is_regraded_with_its_worktree(qa, again):
-    qa.user = [send("git worktree add -q -b side ../side"), FINISH]
-    ran = await qa.run(qa.write_lab("command-succeeds 'git -C ../side status'", files=REPOSITORY))
-    moved = ran.run_dir.parent.rename(qa.folder / "it's moved") / ran.run_dir.name
+    tool = """mkdir -p .venv/bin && echo "cat '$PWD/seed.txt'" > .venv/bin/tool"""
+    qa.user = [send(f"git worktree add -q -b side ../side && {tool}"), FINISH]
+    ran = await qa.run(qa.write_lab("command-succeeds 'git -C ../side status && sh .venv/bin/tool'", files=REPOSITORY))
+    moved = ran.run_dir.parent.rename(qa.folder / "moved away") / ran.run_dir.name
 
     assert (await again(moved, judge=False, sandbox="none")).after.final == "pass"
+    assert (await again(moved, judge=False)).after.final == "pass"
+
+
+async def test_checks_are_not_run_on_work_that_cannot_be_restored(qa, again, monkeypatch):
+    monkeypatch.setattr(undo, "MAX_FILE_BYTES", 2)
+    ran = await qa.run(qa.write_lab("command-succeeds 'echo overwritten > a.txt'"))
+
+    assert "a.txt, of which no copy was kept" in (await again(ran.run_dir)).skipped
+    write(ran.run_dir, {"pruned.json": "{}"})
+    assert "pruned" in (await again(ran.run_dir)).skipped
+    assert (await again(ran.run_dir, checks=False)).after.final == "pass"
 
 
 async def test_a_crashed_check_is_mended_and_the_run_then_judged(qa, again):

@@ -11,6 +11,7 @@ from quorum_engine.drivers.rehearsal import call
 from quorum_engine.gateway.scripted.neutral import Answer
 from quorum_engine.sandbox import tags
 from quorum_engine.sandbox.beneath import read_beneath, walk_beneath
+from tests.support.cli import quorum
 from tests.support.qa import BRIEF, CRITERIA, FINISH, MODELS, cause_of, minutes_of, report, send, text_of
 from tests.support.runs import Ran
 from tests.support.tools import until
@@ -48,12 +49,22 @@ async def test_a_story_is_played_and_judged_on_each_api(qa, monkeypatch):
     assert not any(qa.script.key.encode() in read_beneath(ran.run_dir, name) for name, _ in walk_beneath(ran.run_dir))
 
 
+async def test_a_script_driven_run_loads_no_sdk(qa):
+    qa.write_lab(files={"task.md": "touch a.txt"})
+    args = ("run", "one", "--coding-agent", "stub", "--driver", "script")
+
+    done = await asyncio.to_thread(quorum, *args, cwd=qa.lab, env={"PYTHONPROFILEIMPORTTIME": "1"})
+
+    assert done.returncode == 0 and "quorum_engine.drivers.script" in done.stderr
+    assert not re.search(r"\| +(pydantic_ai|anthropic|openai|google)\b", done.stderr)
+
+
 async def test_an_agent_with_no_log_is_judged_on_its_prompts_and_output(qa):
     qa.user, qa.judge = [send("touch a.txt; echo finished"), FINISH], [report("pass", "pass", cite=["say:1"])]
 
     ran = await qa.run(qa.write_lab(logged=False, command=["sh"]))
 
-    assert ran.verdict.final == "pass"
+    assert ran.verdict.final == "pass" and "This trace may lack tool calls" in text_of(qa.judge_requests)
     assert "[prompt:1] the user\n| touch a.txt; echo finished\n[say:1] the agent\n| finished" in (
         qa.judge_requests[0].items[-1].text
     )

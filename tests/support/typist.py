@@ -28,7 +28,7 @@ class Typist:
             await self.terminal.process.kill()
             self.terminal.close()
 
-    async def judge(self, sitting):
+    async def judge(self, sitting, trace_gap):
         return None
 
     async def activity(self):

@@ -203,6 +203,8 @@ class Console(ABC):
     quit_command: ClassVar[str] = "/exit"
     review_text: ClassVar[str | None] = None
     """What marks the last page of a menu, on which Enter submits the answers."""
+    enter_opens_field: ClassVar[bool] = False
+    """Whether a menu's option for the user's own words takes them only after an Enter."""
 
     @abstractmethod
     def launch(self) -> Launch:

@@ -88,6 +88,8 @@ class Provenance(Shape):
     scenario_digest: str | None = None
     sandbox: str | None = None
     host: str | None = None
+    run_dir: str | None = None
+    """Where the run was on that host, which is the path that its evidence names."""
     answered_by: tuple[str, ...] = ()
 
 

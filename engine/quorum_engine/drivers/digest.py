@@ -28,7 +28,7 @@ def digest(events: Sequence[SessionEvent]) -> str:
     for step in shown:
         if isinstance(step, Call):
             who = "called" if step.thread == MAIN else "a subagent called"
-            lines.append(f"{who} {word(step.name)}: {clipped(' '.join(arguments_text(step.arguments).split()), _CALL)}")
+            lines.append(f"{who} {word(step.name)}: {' '.join(clipped(arguments_text(step.arguments), _CALL).split())}")
         else:
             lines.append(f"said:\n{margined(clipped(step.text, _LAST_REPLY if step is last else _REPLY))}")
     return "\n".join(lines)

@@ -21,7 +21,8 @@ _MAX_LISTED = 400
 
 
 class Dossier:
-    def __init__(self, run_dir: Path, trace: Trace) -> None:
+    def __init__(self, run_dir: Path, trace: Trace, trace_gap: str | None) -> None:
+        self.trace_gap = trace_gap
         self.transcript = Transcript(trace)
         self.diff = (read_beneath(run_dir, layout.DIFF, 64 << 20) or b"").decode(errors="replace")
         self._work = Work(run_dir)

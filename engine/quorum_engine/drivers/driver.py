@@ -74,5 +74,5 @@ class Driver(Protocol):
     async def drive(self, sitting: Sitting) -> None:
         """Holds the conversation. Raises RunError if it cannot; is cancelled at a limit or a stop."""
 
-    async def judge(self, sitting: Sitting) -> Judgement | None:
+    async def judge(self, sitting: Sitting, trace_gap: str | None) -> Judgement | None:
         """Called once the evidence is written. None if this driver grades by checks alone."""

@@ -46,7 +46,7 @@ class GauntletDriver:
             raise error
         if tap.fatal and tap.fatal.cause == "budget":
             raise RunError("stopped", "budget", tap.fatal.message)
-        judgement, trouble = await self.judge(sitting), tap.fatal or tap.trouble
+        judgement, trouble = _last_judgement(sitting), tap.fatal or tap.trouble
         if trouble and not (judgement and judgement.status in ("pass", "fail")):
             raise _failure(f"could not use its model: {trouble.message}")
         if judgement is None or judgement.status == "errored":
@@ -55,12 +55,8 @@ class GauntletDriver:
         if not (launcher.was_used or sitting.capture.trace.is_evidence or judgement.status == "pass"):
             raise _failure("never started the agent")
 
-    async def judge(self, sitting: Sitting) -> Judgement | None:
-        for folder in reversed(_results(sitting)):
-            with suppress(ConfigError):
-                if isinstance(result := read_json(folder / RESULT), dict):
-                    return _judgement(result, folder.name, scripted=sitting.spec.arm.mode == "rehearsed")
-        return None
+    async def judge(self, sitting: Sitting, trace_gap: str | None) -> Judgement | None:
+        return _last_judgement(sitting)
 
 
 def _start(sitting: Sitting, tap: Tap, output: Output) -> Process:
@@ -124,6 +120,14 @@ def _duration(seconds: float) -> str:
 def _results(sitting: Sitting) -> list[Path]:
     parent = sitting.spec.run_dir / RESULTS
     return [parent / name for name in sorted(os.listdir(parent))] if parent.is_dir() else []
+
+
+def _last_judgement(sitting: Sitting) -> Judgement | None:
+    for folder in reversed(_results(sitting)):
+        with suppress(ConfigError):
+            if isinstance(result := read_json(folder / RESULT), dict):
+                return _judgement(result, folder.name, scripted=sitting.spec.arm.mode == "rehearsed")
+    return None
 
 
 def _judgement(result: object, run_id: str, *, scripted: bool) -> Judgement:

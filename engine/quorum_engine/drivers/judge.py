@@ -22,12 +22,12 @@ TRACE_ROOM, DIFF_ROOM, ROOM = 120_000, 40_000, 400_000
 """Characters: of the trace and the diff in the first message, and of all that the judge is told."""
 
 
-async def judge(spec: RunSpec, trace: Trace, qa: QaModel, minutes: Minutes) -> Judgement:
+async def judge(spec: RunSpec, trace: Trace, trace_gap: str | None, qa: QaModel, minutes: Minutes) -> Judgement:
     """Raises RunError if the budget is spent."""
     seconds = spec.conditions.lab.settings.time_limits.judge
     try:
         async with asyncio.timeout(seconds):
-            judgement = await _hear(spec, trace, qa, minutes)
+            judgement = await _hear(spec, await asyncio.to_thread(Dossier, spec.run_dir, trace, trace_gap), qa, minutes)
     except ModelTrouble as trouble:
         judgement = Judgement(status="errored", summary=f"its model failed: {trouble}")
     except TimeoutError:
@@ -38,8 +38,8 @@ async def judge(spec: RunSpec, trace: Trace, qa: QaModel, minutes: Minutes) -> J
     return minutes.conclude(judgement.model_copy(update={"scripted": spec.arm.mode == "rehearsed"}))
 
 
-async def _hear(spec: RunSpec, trace: Trace, qa: QaModel, minutes: Minutes) -> Judgement:
-    dossier, scenario = await asyncio.to_thread(Dossier, spec.run_dir, trace), spec.scenario
+async def _hear(spec: RunSpec, dossier: Dossier, qa: QaModel, minutes: Minutes) -> Judgement:
+    scenario = spec.scenario
     criteria = scenario.criteria or (scenario.criteria_text or "The agent did what the user asked.",)
     script = rehearsal.scripted_judge(len(criteria), list(filter(_is_the_agents, dossier.transcript.citations))[-1:])
     async with chat(qa, minutes, tools.INSTRUCTIONS + lab_instructions(spec), tools.TOOLS, script) as model:
@@ -82,11 +82,12 @@ class _Hearing:
             f"# The story, as the user was given it\n\n{scenario.brief}",
             f"# Its section on acceptance, which the user did not see\n\n{scenario.criteria_text}",
             f"# The trace\n\n{self._fence(self._dossier.transcript.outline(TRACE_ROOM))}",
+            self._dossier.trace_gap and f"{tools.INCOMPLETE}\n\n{self._fence(self._dossier.trace_gap)}",
             "# The diff of the project folder, committed or not, leaving out other worktrees and ignored files",
             self._fence(diff) if diff else "None was recorded.",
             f"# The criteria to report on\n\n{numbered}",
         )
-        return "\n\n".join(parts)
+        return "\n\n".join(filter(None, parts))
 
     async def _look_up(self, uses: Sequence[Use], *, last: bool) -> None:
         for use in uses:

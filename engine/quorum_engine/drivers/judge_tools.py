@@ -25,6 +25,11 @@ change, above all that something did not happen.
 folder. Citations are verified. A pass must cite a call, a reply or a file; for something that the agent was to avoid, \
 cite what it did instead."""
 
+INCOMPLETE = (
+    "This trace may lack tool calls, for the reason below. A criterion that turns on a call's absence from it is "
+    "unclear: neither a pass nor a fail."
+)
+
 
 class Search(BaseModel):
     """Finds a literal text, in any letter case, and gives the offset of each match."""

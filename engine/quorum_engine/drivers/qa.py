@@ -31,8 +31,8 @@ class QaDriver:
             self._minutes.conclude(Judgement(status="errored", summary=str(error) or "the session was cut short"))
             raise
 
-    async def judge(self, sitting: Sitting) -> Judgement | None:
-        return await judge(sitting.spec, sitting.capture.trace, sitting.qa, self._minutes)
+    async def judge(self, sitting: Sitting, trace_gap: str | None) -> Judgement | None:
+        return await judge(sitting.spec, sitting.capture.trace, trace_gap, sitting.qa, self._minutes)
 
     async def _converse(self, sitting: Sitting) -> None:
         scenario, instructions = sitting.spec.scenario, user_tools.INSTRUCTIONS + lab_instructions(sitting.spec)

@@ -15,9 +15,10 @@ def scripted_user(turns: Sequence[str]) -> Responder:
 
     def respond(request: Request) -> Answer:
         sent = sum(item.kind == "call" and item.text == "send" for item in request.items)
-        if STATES["asking"] in request.last_result[:100]:
+        state = request.last_result.partition("<evidence")[0]
+        if STATES["asking"] in state:
             return call("answer", option=1)
-        if STATES["working"] in request.last_result[:100]:
+        if STATES["working"] in state:
             return call("wait")
         return call("send", text=turns[sent]) if sent < len(turns) else call("finish")
 

@@ -14,7 +14,7 @@ class ScriptDriver:
         for turn, prompt in enumerate(scenario.turns or (scenario.brief,)):
             await headless_turn(sitting, prompt, turn)
 
-    async def judge(self, sitting: Sitting) -> Judgement | None:
+    async def judge(self, sitting: Sitting, trace_gap: str | None) -> Judgement | None:
         return None
 
 

@@ -24,6 +24,7 @@ _REACTION_SECONDS = 2
 _INTERRUPT_SECONDS = 15
 _QUIT_SECONDS = 3
 _KEY_SECONDS = 0.15
+_PASTE_SECONDS = 0.5
 _POLL_SECONDS = 0.1
 _MENU_KEYS = re.compile(r"↑.?↓|enter\b.{0,5}(select|submit|confirm)", re.IGNORECASE)
 
@@ -91,7 +92,11 @@ class TerminalDesk(Desk):
     async def answer(self, option: int, text: str) -> None:
         if self.activity != "asking":
             raise Refused("No menu is open.")
-        await self._keys([*["down"] * (option - 1), *filter(None, [text]), "enter"])
+        await self._keys(["down"] * (option - 1) + ["enter"] * (bool(text) and self._console.enter_opens_field))
+        if text:
+            self._terminal.type(text)
+            await asyncio.sleep(_PASTE_SECONDS)
+        await self._keys(["enter"])
         await self.until(lambda: self.activity != "asking" or self._is_at_review(), _REACTION_SECONDS)
         if self._is_at_review():
             await asyncio.sleep(_KEY_SECONDS)

@@ -78,6 +78,7 @@ def verdict_of(
             scenario_digest=spec.scenario_digest,
             sandbox=sandbox,
             host=os.uname().nodename,
+            run_dir=str(spec.run_dir),
             answered_by=tuple(answered_by),
         ),
         **found,

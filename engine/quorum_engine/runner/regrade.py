@@ -59,6 +59,8 @@ def obstacle(run_dir: Path, verdict: Verdict, *, checks: bool) -> str | None:
         return "its workdir has been removed"
     if not (verdict.trace_gap or (run_dir / layout.TRAJECTORY).is_file()):
         return "its trajectory has been removed"
+    if checks and (run_dir / layout.PRUNED).exists():
+        return "it has been pruned of its home and packages, which checks may need; --judge alone still works"
     if not checks and verdict.error and verdict.error.cause in _CUT_SHORT:
         return "its grading was cut short, so its checks must run again too"
     lost = [path for path in Work(run_dir).lost if PACKAGES.isdisjoint(path.split("/"))] if checks else None
@@ -77,6 +79,9 @@ class _Regrading:
     def __init__(self, order: Regrade, workshop: Workshop, link: RunLink, folder: Path) -> None:
         self.order, self.spec, self.previous = order, order.spec, order.previous
         self.workshop, self.folder = workshop, folder
+        stated = Path(self.previous.provenance.run_dir or "")
+        self.ran_in = stated if stated.is_absolute() and stated.name == self.spec.run_dir.name else self.spec.run_dir
+        """Another folder, if the run was on another host or has been moved."""
         self.meter = Meter(self.spec, link)
         self.qa = QaLine(self.spec, workshop, self.meter)
 
@@ -97,7 +102,7 @@ class _Regrading:
         run_dir = self.spec.run_dir
         scratch = TemporaryDirectory(prefix=".regrade-", dir=run_dir.parent, ignore_cleanup_errors=True)
         copy = Path(scratch.name, run_dir.name)
-        making = asyncio.ensure_future(asyncio.to_thread(Replica(run_dir, copy).make))
+        making = asyncio.ensure_future(asyncio.to_thread(Replica(run_dir, copy, self.ran_in).make))
         try:
             await asyncio.shield(making)
             return await self._check_copy(facts, copy)
@@ -109,7 +114,7 @@ class _Regrading:
         scenario = self.spec.scenario.model_copy(update={"setup": None})
         spec = self.spec.model_copy(update={"run_dir": copy, "scenario": scenario})
         enclosure = self.workshop.enclosure(spec)
-        enclosure.view = replace(enclosure.view, aliases=(self.spec.run_dir,))
+        enclosure.view = replace(enclosure.view, aliases=(self.ran_in,))
         adapter = adapter_class(spec.arm.agent.runtime_family)(Seat(spec, enclosure, None, enclosure.workdir))
         bench, problem = Bench(spec, enclosure, adapter.plugin_problem), None
         try:
@@ -143,7 +148,7 @@ class _Regrading:
         trace = await self._trace(self.spec.run_dir)
         minutes = Minutes(self.spec, self.folder, self.workshop.scrubber)
         try:
-            return replace(facts, judgement=await judge(self.spec, trace, self.qa, minutes))
+            return replace(facts, judgement=await judge(self.spec, trace, facts.trace_gap, self.qa, minutes))
         except RunError as error:
             return replace(facts, judgement=None, problem=Problem.of(error))
 

@@ -21,11 +21,11 @@ _HOLDS_PATHS = re.compile(
 class Replica:
     """Git, virtual environments and links name the run's folder, and in the copy they name the copy's. It blocks."""
 
-    def __init__(self, run_dir: Path, target: Path) -> None:
+    def __init__(self, run_dir: Path, target: Path, ran_in: Path) -> None:
         self._run_dir = run_dir
         self._target = target
-        self._old, self._new = os.fsencode(run_dir), os.fsencode(target)
-        # Results may have been moved since the run, so where a line is one path, the run's name finds its folder.
+        self._old, self._new = os.fsencode(ran_in), os.fsencode(target)
+        # TSQ does not record where a run was, so where a line is one path, the run's name finds its folder.
         self._prefix = re.compile(rb"^(gitdir: |)/.*/" + re.escape(os.fsencode(run_dir.name)) + rb"(?=/|$)", re.M)
 
     def make(self) -> None:

@@ -5,7 +5,7 @@ import json
 import os
 import stat
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
@@ -53,9 +53,7 @@ class _Before:
         new = {path for path, entry in now.items() if not self._had(entry)}
         added = sorted(path for path in new if path.rpartition("/")[0] not in new)
         changed = [held for path, held in self._held.items() if self._differs(held, now.get(path))]
-        lost = [held.entry.path for held in changed if held.span is None and not held.entry.is_folder]
-        for held in changed:
-            self._keep(held)
+        lost = [held.entry.path for held in changed if not self._keep(held)]
         if added or changed:
             (self._run_dir / UNDO).parent.mkdir(exist_ok=True)
             write_atomic(self._run_dir / UNDO, json.dumps({"added": added, "lost": lost}, indent=2).encode())
@@ -79,18 +77,25 @@ class _Before:
             return False
         if (now.status.st_mode, now.status.st_size) != (then.st_mode, then.st_size):
             return True
-        return self._read(held.span) != _content(now) if held.span else now.status.st_mtime_ns != then.st_mtime_ns
+        if held.span:
+            return self._read(held.span) != _content(now)
+        return now.status.st_mtime_ns != then.st_mtime_ns and "/.git/objects/" not in now.path  # git only touches those
 
-    def _keep(self, held: _Held) -> None:
+    def _keep(self, held: _Held) -> bool:
         entry, target = held.entry, self._run_dir / ORIGINALS / held.entry.path
-        if entry.is_folder or held.span:
+        if not (entry.is_folder or held.span):
+            return False
+        try:
             (target if entry.is_folder else target.parent).mkdir(parents=True, exist_ok=True)
-        if held.span and entry.is_link:
-            os.symlink(self._read(held.span), target)
-        elif held.span:
-            target.write_bytes(self._read(held.span))
-            target.chmod(entry.status.st_mode & 0o777)
-            os.utime(target, ns=(entry.status.st_atime_ns, entry.status.st_mtime_ns))
+            if held.span and entry.is_link:
+                os.symlink(self._read(held.span), target)
+            elif held.span:
+                target.write_bytes(self._read(held.span))
+                target.chmod(entry.status.st_mode & 0o777)
+                os.utime(target, ns=(entry.status.st_atime_ns, entry.status.st_mtime_ns))
+        except OSError:
+            return False
+        return True
 
     def _read(self, span: tuple[int, int]) -> bytes:
         self._spool.seek(span[0])
@@ -99,5 +104,6 @@ class _Before:
 
 def _content(entry: Entry) -> bytes | None:
     if entry.is_link:
-        return os.fsencode(os.readlink(entry.root / entry.path))
+        with suppress(OSError):
+            return os.fsencode(os.readlink(entry.root / entry.path))
     return read_beneath(entry.root, entry.path, MAX_FILE_BYTES) if entry.is_file else None

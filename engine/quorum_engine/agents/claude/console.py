@@ -26,7 +26,7 @@ _CHANGED_BY_PASTING = re.compile(r"\A!|[\x00-\x09\x0b-\x1f\x7f]")
 
 
 class ClaudeConsole(Console):
-    review_text = "Ready to submit your answers?"
+    review_text = "1. Submit answers"
 
     def __init__(self, seat: Seat, launch: Launch) -> None:
         self._home = seat.home

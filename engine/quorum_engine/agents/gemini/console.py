@@ -16,6 +16,7 @@ _LAG_SECONDS = 3
 
 class GeminiConsole(SeatedConsole):
     quit_command = "/quit"
+    review_text = "Tab to edit answers"
     ready_text = "Type your message"
     _prompts_shown = 0
     """How many prompts the title has caught up with."""

@@ -11,6 +11,7 @@ from quorum_engine.trace.dialect import Record
 class KimiConsole(LoggingConsole):
     ready_text = "context:"
     review_text = "Ready to submit your answers?"
+    enter_opens_field = True
     logs = ".kimi-code/sessions", "*/*/agents/*/wire.jsonl"
 
     def _follow(self, file: str, record: Record) -> None:

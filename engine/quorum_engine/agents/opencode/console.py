@@ -10,6 +10,8 @@ _MENTION_AT_END = re.compile(r"(?<!\S)@\S*\Z")
 
 class OpenCodeConsole(ReportingConsole):
     ready_text = "Ask anything"
+    review_text = "⇆ tab  enter submit"
+    enter_opens_field = True
 
     async def submit(self, terminal: Terminal, text: str) -> None:
         """A last `@name` opens a list of files, which would use up the Enter."""
