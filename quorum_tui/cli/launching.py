@@ -5,14 +5,17 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from quorum_engine.campaign.create import create_batch, opening
 from quorum_engine.campaign.draft import Draft, draft_batch
+from quorum_engine.campaign.history import load_state
 from quorum_engine.campaign.local_client import LocalClient
 from quorum_engine.campaign.serve import Ending
 from quorum_engine.campaign.state import BatchState
 from quorum_engine.contracts.control import Command, Start
 from quorum_engine.contracts.errors import ConfigError
+from quorum_engine.contracts.settings import LOCAL, RAY
 from quorum_engine.contracts.suite import Suite
 from quorum_engine.lab.lab import Lab
 from quorum_engine.lab.suite import load_suite, with_flags
@@ -27,8 +30,11 @@ from quorum_tui.cli import batch_view, junit_file, output, plan_view, run_view
 from quorum_tui.cli.attaching import cockpit, has_terminal, need_terminal
 from quorum_tui.cli.deciding import Decided, decide
 from quorum_tui.cli.gate_options import Limits
-from quorum_tui.cli.progress import Progress
+from quorum_tui.cli.progress import Progress, show_installing
 from quorum_tui.cli.run_options import Choices, Setting, Watching, from_here
+
+if TYPE_CHECKING:
+    from quorum_engine.operations.away import Away
 
 INTERRUPTED = 130
 _EVERYTHING = (Start(everything=True),)
@@ -53,6 +59,8 @@ def run_all(
     keep_baseline(batch_dir, baselines)
     with suppress(ConfigError):  # a broken scenario that is not selected must not stop the batch
         write_grid_manifest(lab, draft.out_root / GRID_MANIFEST)
+    if setting.on:
+        return _send_away(batch_dir, setting.on, lab, watching)
     return conduct(batch_dir, _EVERYTHING, watching)
 
 
@@ -75,6 +83,8 @@ def run_one(
         return 2
     batch_dir = asyncio.run(create_batch(draft))
     keep_baseline(batch_dir, baselines)
+    if setting.on:
+        return _send_away(batch_dir, setting.on, draft.lab, watching)
     if watching.detach or watching.tui or len(draft.cells) * draft.suite.repeat > 1:
         return conduct(batch_dir, _EVERYTHING, watching)
     progress = Progress(watching.heartbeat_seconds, stderr=True, quiet=True)
@@ -158,12 +168,41 @@ def _draft(lab: Lab, suite: Suite, setting: Setting, watching: Watching, scenari
         _prepare_evidence(watching)
     only = lab.scenario(scenario) if scenario is not None else None
     out_root = results_root(lab.root, setting.out_root)
-    return asyncio.run(draft_batch(lab, suite, out_root, sandbox=setting.sandbox, only=only))
+    if setting.on is not None:
+        if suite.hosts or setting.on in (LOCAL, RAY):
+            raise ConfigError("--on takes one SSH host, which then has the engine and every run; it excludes --host")
+        suite = suite.model_copy(update={"hosts": (setting.on,)})
+    return asyncio.run(draft_batch(lab, suite, out_root, sandbox=setting.sandbox, only=only, on_host=show_installing))
+
+
+def _send_away(batch_dir: Path, host: str, lab: Lab, watching: Watching) -> int:
+    from quorum_engine.operations.away import send_away
+
+    return conduct_away(asyncio.run(send_away(batch_dir, host, lab)), _EVERYTHING, watching)
+
+
+def conduct_away(away: "Away", commands: Sequence[Command], watching: Watching) -> int:
+    """In the foreground, it follows the batch and then brings the results home."""
+    from quorum_tui.cli import away_view
+
+    _prepare_evidence(watching)
+    if watching.detach or watching.tui:
+        return away_view.leave(away, commands, watching)
+    if (batch_dir := away_view.follow(away, commands, watching)) is None:
+        return INTERRUPTED
+    ending = Ending(load_state(batch_dir))
+    if watching.junit:
+        junit_file.around(lambda: ending, watching.junit, batch_dir)
+    return _status(ending, _concluded(batch_dir, ending, watching))
 
 
 def _reported(batch_dir: Path, commands: Sequence[Command], watching: Watching) -> tuple[Ending, Decided]:
     progress = Progress(watching.heartbeat_seconds, stderr=watching.as_json)
     ending = _in_foreground(batch_dir, commands, progress, watching.junit)
+    return ending, _concluded(batch_dir, ending, watching)
+
+
+def _concluded(batch_dir: Path, ending: Ending, watching: Watching) -> Decided:
     decided = decide(batch_dir, ending.state, watching.evidence_dir)
     with suppress(OSError):  # the terminal may be gone
         if watching.as_json:
@@ -171,7 +210,7 @@ def _reported(batch_dir: Path, commands: Sequence[Command], watching: Watching) 
         else:
             batch_view.conclude(output.console(), ending.state, batch_dir)
             decided.show(output.console())
-    return ending, decided
+    return decided
 
 
 def _in_foreground(batch_dir: Path, commands: Sequence[Command], progress: Progress, junit: Path | None) -> Ending:

@@ -1,8 +1,9 @@
 """`attach`, `status`, `stop`, `resume` and `rerun`."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from typer import Argument, Option
@@ -12,13 +13,20 @@ from quorum_tui.cli.option_groups import grouped
 from quorum_tui.cli.options import HERE, AsJson, LabDir, ResultsRoot
 from quorum_tui.cli.run_options import BudgetUsd, Jobs, Watching, listed
 
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from quorum_engine.campaign.state import BatchState
+    from quorum_engine.contracts.control import Adjust, Command, Rerun, Start
+    from quorum_engine.operations.away import Away
+
 app = typer.Typer()
 
 
 @dataclass
 class Batch:
     batch: Annotated[
-        str | None, Argument(help="A batch's id, the end of it, or its folder.", show_default="the newest")
+        str | None, Argument(help="A batch's id, the end of it, its folder, or HOST:BATCH.", show_default="the newest")
     ] = None
     lab: LabDir = HERE
     results_root: ResultsRoot = None
@@ -35,6 +43,14 @@ class Batch:
 
         return find_batch(self.batch, self.root)
 
+    def away(self) -> "tuple[Away, BatchState] | None":
+        """The batch and its state, if it is named as HOST:BATCH."""
+        if ":" not in (self.batch or "") or os.path.exists(str(self.batch)):
+            return None
+        from quorum_tui.cli.away_view import find
+
+        return find(str(self.batch), self.lab, self.root)
+
 
 @app.command(rich_help_panel="Operate")
 @grouped
@@ -44,14 +60,18 @@ def attach(
     """Open the cockpit on a batch, running or finished."""
     from quorum_tui.cli.attaching import cockpit
 
-    cockpit(target.folder, read_only=read_only)
+    found = target.away()
+    cockpit(found[0].client(for_ever=True) if found else target.folder, read_only=read_only)
 
 
 @app.command(rich_help_panel="Operate")
 @grouped
 def status(*, target: Batch, as_json: AsJson = False) -> None:
     """Say how far a batch has got, and what is running."""
-    _print_status(target.folder, as_json)
+    from quorum_engine.campaign.history import load_state
+
+    found = target.away()
+    _print_status(found[1] if found else load_state(target.folder), as_json)
 
 
 @app.command(rich_help_panel="Operate")
@@ -63,15 +83,12 @@ def stop(
     as_json: AsJson = False,
 ) -> None:
     """Stop a batch, or one run given by its id, and wait until its processes are gone."""
-    import asyncio
-
-    from quorum_engine.campaign.history import batch_of_run, load_state
-    from quorum_engine.operations.operate import carry_out, stop_command
+    from quorum_engine.campaign.history import batch_of_run
+    from quorum_engine.operations.operate import stop_command
 
     owner = batch_of_run(target.root, target.batch) if target.batch else None
-    folder, runs = owner or target.folder, [*(run or ()), *([Path(str(target.batch)).name] if owner else ())]
-    asyncio.run(carry_out(folder, [stop_command(load_state(folder), runs)]))
-    _print_status(folder, as_json)
+    runs = [*(run or ()), *([Path(str(target.batch)).name] if owner else ())]
+    _print_status(_steer(Batch(str(owner)) if owner else target, lambda state: stop_command(state, runs)), as_json)
 
 
 @app.command(rich_help_panel="Operate")
@@ -79,13 +96,10 @@ def stop(
 def resume(*, target: Batch, jobs: Jobs = None, budget_usd: BudgetUsd = None, watching: Watching) -> None:
     """Run what a batch skipped or cut short. No finished run is repeated."""
     from quorum_engine.contracts.control import Start
-    from quorum_engine.operations.operate import adjustment, refuse_unavailable
-    from quorum_tui.cli.launching import conduct
+    from quorum_engine.operations.operate import adjustment
 
-    folder, command = target.folder, Start(everything=True)
     adjust = adjustment(jobs=jobs, budget_usd=budget_usd, paused=False)
-    refuse_unavailable(folder, command)
-    raise typer.Exit(conduct(folder, [adjust, command], watching))
+    raise typer.Exit(_go_on(target, adjust, lambda _: Start(everything=True), watching))
 
 
 @app.command(rich_help_panel="Operate")
@@ -101,16 +115,12 @@ def rerun(
     watching: Watching,
 ) -> None:
     """Add runs to a batch. None is replaced, so rerunning failures cannot raise a pass rate."""
-    from quorum_engine.campaign.history import load_state
-    from quorum_engine.operations.operate import adjustment, refuse_unavailable, rerun_command
-    from quorum_tui.cli.launching import conduct
+    from quorum_engine.operations.operate import adjustment, rerun_command
 
     only: dict[Literal["fail", "indeterminate"], bool] = {"fail": failed, "indeterminate": indeterminate}
-    folder = target.folder
-    command = rerun_command(load_state(folder), [one for one in only if only[one]], listed(scenarios), listed(arms))
+    chosen = [one for one in only if only[one]], listed(scenarios), listed(arms)
     adjust = adjustment(budget_usd=budget_usd)
-    refuse_unavailable(folder, command)
-    raise typer.Exit(conduct(folder, [adjust, command], watching))
+    raise typer.Exit(_go_on(target, adjust, lambda state: rerun_command(state, *chosen), watching))
 
 
 @app.command(rich_help_panel="Operate")
@@ -124,13 +134,9 @@ def adjust(
     as_json: AsJson = False,
 ) -> None:
     """Change a running batch's jobs or budget, or pause its queue."""
-    import asyncio
+    from quorum_engine.operations.operate import adjustment
 
-    from quorum_engine.operations.operate import adjustment, carry_out
-
-    folder = target.folder
-    asyncio.run(carry_out(folder, [adjustment(jobs=jobs, budget_usd=budget_usd, paused=pause)]))
-    _print_status(folder, as_json)
+    _print_status(_steer(target, lambda _: adjustment(jobs=jobs, budget_usd=budget_usd, paused=pause)), as_json)
 
 
 @app.command(rich_help_panel="Operate")
@@ -148,18 +154,51 @@ def note(
     asyncio.run(add_note(Batch(None, lab, results_root).root, run_id, text))
 
 
-def _print_status(folder: Path, as_json: bool) -> None:
-    from quorum_engine.campaign import listing
+def _steer(target: Batch, command_for: "Callable[[BatchState], Command]") -> "BatchState":
+    """The batch's state once the command has had its effect."""
+    import asyncio
+
     from quorum_engine.campaign.history import load_state
+    from quorum_engine.operations import operate
+
+    if found := target.away():
+        from quorum_engine.operations.away import carry_out
+
+        return asyncio.run(carry_out(found[0], [command_for(found[1])]))
+    folder = target.folder
+    asyncio.run(operate.carry_out(folder, [command_for(load_state(folder))]))
+    return load_state(folder)
+
+
+def _go_on(
+    target: Batch, adjust: "Adjust", command_for: "Callable[[BatchState], Start | Rerun]", watching: Watching
+) -> int:
+    import asyncio
+
+    from quorum_engine.campaign.availability import refuse_unavailable
+    from quorum_engine.campaign.history import load_state
+    from quorum_tui.cli.launching import conduct, conduct_away
+    from quorum_tui.cli.progress import show_installing
+
+    if found := target.away():
+        return conduct_away(found[0], [adjust, command_for(found[1])], watching)
+    folder = target.folder
+    command = command_for(load_state(folder))
+    asyncio.run(refuse_unavailable(folder, command, on_host=show_installing))
+    return conduct(folder, [adjust, command], watching)
+
+
+def _print_status(state: "BatchState", as_json: bool) -> None:
+    from quorum_engine.campaign import listing
     from quorum_tui.cli import batch_view
 
-    state = load_state(folder)
     if as_json:
         running = [
             {"run_id": run.id, "scenario": run.ticket.scenario, "arm": run.ticket.arm, "phase": run.phase}
             for run in state.running.values()
         ]
-        facts = {"pid": state.pid, "paused": state.paused, "running": running}
+        hosts = {name: host.status for name, host in state.hosts.items() if state.engine == "up"}
+        facts = {"pid": state.pid, "paused": state.paused, "running": running, "hosts": hosts}
         output.print_json(listing.header(state) | batch_view.summary(state) | facts)
     else:
         batch_view.status(output.console(), state)

@@ -14,6 +14,17 @@ from quorum_tui.cli import batch_view, output
 from quorum_tui.safe_text import safe_line
 
 _MOST_SKIP_LINES = 200
+_HOST_STYLES = {"away": "yellow", "lost": "red"}
+
+
+def host_line(event: j.HostChanged) -> Text:
+    detail = f": {safe_line(event.detail, 400)}" if event.detail else ""
+    return Text(f"{safe_line(event.host)} is {event.status}{detail}", _HOST_STYLES.get(event.status, "dim"))
+
+
+def show_installing(event: j.HostChanged) -> None:
+    if event.status == "installing":
+        output.console(stderr=True).print(host_line(event), soft_wrap=True)
 
 
 class Progress:
@@ -21,7 +32,6 @@ class Progress:
 
     def __init__(self, heartbeat_seconds: float, *, stderr: bool = False, quiet: bool = False) -> None:
         self._console = output.console(stderr=stderr)
-        self._console.on_broken_pipe = lambda: None  # type: ignore[method-assign]
         self._heartbeat_seconds = heartbeat_seconds
         self._quiet = quiet
         self._writer = ThreadPoolExecutor(1)
@@ -41,9 +51,11 @@ class Progress:
             self._begin(state)
         if isinstance(event, j.Entered) and event.phase == "stopping":
             self._say(Text(f"stopping {safe_line(event.run_id)}", "dim"))
+        elif isinstance(event, j.HostChanged) and event.status != "connecting":
+            self._say(host_line(event))
         elif self._quiet:
             return
-        elif isinstance(event, j.Finished):
+        elif isinstance(event, j.Finished | j.Collected):
             self._done(state, state.runs[event.run_id], event.outcome)
         elif isinstance(event, j.Skipped):
             for ticket in event.tickets[:_MOST_SKIP_LINES]:

@@ -14,7 +14,7 @@ def _option(panel: str, text: str, *names: str, metavar: str | None = None, defa
 
 
 _HOW, _LIMITS = "How to run", "Limits"
-Jobs = Annotated[int | None, _option(_HOW, "Runs at once.", metavar="N", default="8")]
+Jobs = Annotated[int | None, _option(_HOW, "Runs at once.", metavar="N", default="8 for each host")]
 BudgetUsd = Annotated[float | None, _option(_LIMITS, "Agent and QA spend for the whole batch.", metavar="USD")]
 EvidenceDir = Annotated[Path | None, _option("Gates", "Write each run's patch and check output there.", metavar="DIR")]
 
@@ -27,6 +27,10 @@ class Choices:
     ] = None
     repeat: Annotated[int | None, _option(_HOW, "Runs per cell.", metavar="N", default="1")] = None
     jobs: Jobs = None
+    hosts: Annotated[
+        list[str] | None,
+        _option(_HOW, "Where runs execute: an SSH host, `ray` or `local`; repeatable.", "--host", metavar="NAME"),
+    ] = None
     driver: Annotated[Literal["script", "qa", "gauntlet"] | None, _option(_HOW, "Overrides the stories.")] = None
     rehearse: Annotated[bool | None, _option(_HOW, "Use the scripted model: no key, no cost.", "--rehearse")] = None
     grader_model: Annotated[str | None, _option(_HOW, "The QA agent's model.", metavar="MODEL")] = None
@@ -58,6 +62,7 @@ class Watching:
 @dataclass
 class Setting:
     sandbox: Annotated[Literal["auto", "none"], _option(_HOW, "`none` lets agents read all that you can.")] = "auto"
+    on: Annotated[str | None, _option(_HOW, "Put the engine itself on this SSH host.", metavar="HOST")] = None
     dry_run: Annotated[bool, _option(_HOW, "Print the matrix and an estimate; start nothing.", "--dry-run")] = False
     lab: LabDir = HERE
     scenarios_root: ScenariosRoot = None

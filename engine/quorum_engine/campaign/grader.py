@@ -26,7 +26,7 @@ _USUAL_KEYS: dict[Api, str] = {
 }
 
 
-def choose_grader(lab: Lab, suite: Suite, drivers: Collection[DriverName]) -> Grader:
+def choose_grader(lab: Lab, suite: Suite, drivers: Collection[DriverName], *, here: bool = True) -> Grader:
     """The model of quorum.yaml goes with its credential, so it does not apply to another one. Raises ConfigError."""
     settings, operator = lab.settings.grader, lab.environment
     name = suite.grader_credential or settings.credential
@@ -39,7 +39,8 @@ def choose_grader(lab: Lab, suite: Suite, drivers: Collection[DriverName]) -> Gr
     grader = Grader(credential_name=name or "grader", credential=credential)
     if "gauntlet" in drivers and credential.api != "anthropic":
         raise ConfigError(f"grader credential {name}: gauntlet speaks only the anthropic API, not {credential.api}")
-    refuse_unusable(grader, drivers, operator, rehearse=suite.rehearse)
+    if here:  # else the hosts are asked
+        refuse_unusable(grader, drivers, operator, rehearse=suite.rehearse)
     return grader
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import aclosing
 from pathlib import Path
 
@@ -30,6 +30,8 @@ _SMALL_READ = 64 << 10
 class LocalClient:
     def __init__(self, batch_dir: Path) -> None:
         self.batch_dir = batch_dir.resolve()
+        self.variables: Mapping[str, str] = {}
+        """Added to the environment of an engine that a command has to start."""
         self._root = runs_root(batch_dir)
         self._files = RunFiles(self._root, tsq=not has_journal(batch_dir))
         self._connection: Connection | None = None
@@ -123,7 +125,7 @@ class LocalClient:
             if not engine_alive(self.batch_dir):
                 if has_ended is None:
                     has_ended = detach_python(
-                        "quorum_engine.campaign.serve", str(self.batch_dir), cwd=self._root, log=log
+                        "quorum_engine.campaign.serve", str(self.batch_dir), cwd=self._root, log=log, env=self.variables
                     )
                 elif has_ended():
                     said = log.read_text(errors="replace").strip().rpartition("\n")[2]

@@ -40,7 +40,9 @@ def pause_after_429(state: BatchState, arm: str, retry_after: float | None, now:
 
 
 def budget_exhausted(state: BatchState) -> bool:
-    return state.budget_usd is not None and state.spent_usd >= state.budget_usd
+    return state.budget_usd is not None and state.spent_usd + state.forfeited_usd >= state.budget_usd - 1e-9 * bool(
+        state.leased
+    )
 
 
 def smoke_passed(plan: Plan, state: BatchState, arm: str) -> bool | None:

@@ -2,12 +2,11 @@
 
 import re
 import shutil
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from quorum_engine.agents.registry import adapter_class, log_place
-from quorum_engine.campaign.engine import MIN_FREE_BYTES
 from quorum_engine.checks.lint import has_post_checks, lint, syntax_errors
 from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.contracts.run import Arm, Grader, LabFiles
@@ -17,6 +16,7 @@ from quorum_engine.runner.keys import NotSignedIn, find_keys
 from quorum_engine.sandbox import environ
 from quorum_engine.trace import pricing
 
+MIN_FREE_BYTES = 200 << 20
 PLUGIN_VARIABLE = "SUPERPOWERS_ROOT"
 _REQUIRED_TOOLS = re.compile(r"^[ \t]*requires-tool((?:[ \t]+[\w.+-]+)+)[ \t]*$", re.MULTILINE)
 
@@ -116,14 +116,26 @@ def refuse_full_disk(out_root: Path) -> None:
         raise ConfigError(f"{existing}: only {free >> 20} MiB of disk are free; make room, perhaps with `quorum prune`")
 
 
-def missing_tools(scenarios: Iterable[Scenario], operator: Mapping[str, str]) -> list[str]:
-    """A run that lacks a tool stops at its pre-checks and spends nothing, so this is only a warning."""
+def tool_users(scenarios: Iterable[Scenario]) -> dict[str, list[str]]:
     users: dict[str, list[str]] = {}
     for scenario in scenarios:
-        for tool in " ".join(_REQUIRED_TOOLS.findall(scenario.checks)).split():
+        for tool in dict.fromkeys(" ".join(_REQUIRED_TOOLS.findall(scenario.checks)).split()):
             users.setdefault(tool, []).append(scenario.name)
+    return users
+
+
+def missing_tools(scenarios: Collection[Scenario], operator: Mapping[str, str]) -> list[str]:
+    return tool_warnings(scenarios, lacking(tool_users(scenarios), operator))
+
+
+def lacking(tools: Iterable[str], operator: Mapping[str, str]) -> tuple[str, ...]:
+    return tuple(tool for tool in tools if not shutil.which(tool, path=environ.search_path(operator)))
+
+
+def tool_warnings(scenarios: Iterable[Scenario], missing: Collection[str]) -> list[str]:
+    """A run that lacks a tool stops at its pre-checks and spends nothing, so this is only a warning."""
     return [
-        f"{tool} is not installed, so these will be indeterminate: {', '.join(dict.fromkeys(names))}"
-        for tool, names in users.items()
-        if not shutil.which(tool, path=environ.search_path(operator))
+        f"{tool} is not installed, so these will be indeterminate: {', '.join(names)}"
+        for tool, names in tool_users(scenarios).items()
+        if tool in missing
     ]

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections import OrderedDict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from quorum_engine.contracts.journal import Ticket
@@ -29,9 +29,13 @@ class _Limiter:
 
 
 class Scheduler:
-    """One pool of slots, and a queue per limiter. Arms that share a limiter get the strictest of their limits."""
+    """One pool of slots, and a queue per limiter. Arms that share a limiter get the strictest of their limits.
 
-    def __init__(self, arms: Mapping[str, Arm], jobs: int) -> None:
+    `has_room` says whether a run of an arm has anywhere to go.
+    """
+
+    def __init__(self, arms: Mapping[str, Arm], jobs: int, has_room: Callable[[str], bool] = lambda _: True) -> None:
+        self._has_room = has_room
         self.jobs = jobs
         self.paused = False
         self._running = 0
@@ -68,10 +72,13 @@ class Scheduler:
         ticket = min(heads)[1]
         self.remove(ticket)
         limiter = self._of_arm[ticket.arm]
-        limiter.running += 1
         limiter.spaced_until = now + limiter.spacing
-        self._running += 1
+        self.occupy(ticket)
         return ticket
+
+    def occupy(self, ticket: Ticket) -> None:
+        self._of_arm[ticket.arm].running += 1
+        self._running += 1
 
     def release(self, ticket: Ticket) -> None:
         self._of_arm[ticket.arm].running -= 1
@@ -89,4 +96,4 @@ class Scheduler:
         if not queue:
             return None
         ticket, arrival = next(iter(queue.items()))
-        return (queue is limiter.waiting, arrival), ticket
+        return ((queue is limiter.waiting, arrival), ticket) if self._has_room(ticket.arm) else None

@@ -7,26 +7,29 @@ import signal
 import sys
 import time
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from quorum_engine.campaign import listing
+from quorum_engine.campaign import listing, places
 from quorum_engine.campaign.control import ControlServer
 from quorum_engine.campaign.engine import Engine
+from quorum_engine.campaign.fleet import Fleet
 from quorum_engine.campaign.ledger import Ledger, open_ledger
 from quorum_engine.campaign.plan_file import read_plan
 from quorum_engine.campaign.state import BatchState
 from quorum_engine.campaign.versions import with_cli_versions
+from quorum_engine.campaign.views import store_views
 from quorum_engine.contracts.control import Command, Stop
 from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.contracts.journal import EngineChanged, Event
 from quorum_engine.contracts.plan import Plan
+from quorum_engine.contracts.settings import LOCAL
 from quorum_engine.hosts.local import LocalHost
 from quorum_engine.lab.lab import Lab
 from quorum_engine.runner.workshop import Workshop
 from quorum_engine.sandbox import environ, layout, tags
-from quorum_engine.store.targets import runs_root
+from quorum_engine.store.targets import JOURNAL, runs_root
 
 FIRST_CLIENT_SECONDS = 30
 _ECHO_SECONDS = 1.0
@@ -48,7 +51,7 @@ async def serve(
     linger: bool = False,
 ) -> Ending:
     """Runs the batch's engine in this process. With `linger` it stays while a client is attached."""
-    _raise_file_limit()
+    raise_file_limit()
     async with open_ledger(batch_dir) as ledger, _engine(batch_dir, ledger) as engine:
         ending = Ending(ledger.state)
         with _stopping_on_signals(engine, ending):
@@ -67,7 +70,10 @@ async def serve(
                     ledger.record(EngineChanged(status="down"))
                     _write_listing(batch_dir, ledger)
         ending.fault = ledger.fault
-        return ending
+        journal_bytes = (batch_dir / JOURNAL).stat().st_size if not ledger.fault else None
+    if journal_bytes:
+        await asyncio.to_thread(store_views, batch_dir, ledger.state, journal_bytes)
+    return ending
 
 
 def operator_of(plan: Plan) -> dict[str, str]:
@@ -80,19 +86,19 @@ def operator_of(plan: Plan) -> dict[str, str]:
 async def _engine(batch_dir: Path, ledger: Ledger) -> AsyncIterator[Engine]:
     plan = read_plan(batch_dir)
     operator = operator_of(plan)
-    if ledger.state.begun:  # a CLI may have been updated since
-        plan = plan.model_copy(update={"arms": await with_cli_versions(plan.arms, operator)})
-    workshop = await Workshop.open(
-        plan.conditions,
-        operator,
-        offline=all(arm.mode == "offline" for arm in plan.arms.values()),
-        credentials=(batch_dir / layout.CREDENTIALS).read_bytes(),
-    )
-    host = LocalHost(workshop)
-    try:
-        yield Engine(plan, ledger, host)
-    finally:
-        await host.close()
+    credentials, local = (batch_dir / layout.CREDENTIALS).read_bytes(), None
+    setup = places.Setup(plan.conditions.lab, operator, runs_root(batch_dir), ledger.record)
+    async with AsyncExitStack() as stack:
+        if LOCAL in plan.hosts:
+            if ledger.state.begun:  # a CLI may have been updated since
+                plan = plan.model_copy(update={"arms": await with_cli_versions(plan.arms, operator)})
+            offline = all(arm.mode == "offline" for arm in plan.arms.values())
+            local = LocalHost(await Workshop.open(plan.conditions, operator, offline=offline, credentials=credentials))
+            stack.push_async_callback(local.close)
+        remote = await stack.enter_async_context(places.remote_hosts(plan.hosts, setup, credentials))
+        fleet = Fleet(plan, operator, local, remote)
+        stack.callback(fleet.close)
+        yield Engine(plan, ledger, fleet)
 
 
 def _is_wanted(engine: Engine, server: ControlServer, ending: Ending) -> Callable[[], bool]:
@@ -134,6 +140,7 @@ def _stopping_on_signals(engine: Engine, ending: Ending) -> Iterator[None]:
             ending.signals, first = 1, time.monotonic()
         elif time.monotonic() - first > _ECHO_SECONDS:
             ending.signals += 1
+            engine.fleet.give_up()
             for run_id in engine.state.running:
                 tags.kill(tags.family(str(runs_root(engine.plan.batch_dir) / run_id)))
 
@@ -146,7 +153,7 @@ def _stopping_on_signals(engine: Engine, ending: Ending) -> Iterator[None]:
             loop.remove_signal_handler(number)
 
 
-def _raise_file_limit() -> None:
+def raise_file_limit() -> None:
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(10_240, hard % (1 << 62))), hard))

@@ -27,6 +27,17 @@ class Run:
     """From the newest regrade, if there is one."""
     regrades: int = 0
     notes: tuple[str, ...] = ()
+    allowance: float = 0
+    """The most that it may spend, if it is remote and the batch has a budget."""
+
+    @property
+    def unspent(self) -> float:
+        return max(self.allowance - self.spending.usd, 0)
+
+    @property
+    def is_lost(self) -> bool:
+        """Its host may still have it, so what it spent is not known."""
+        return self.outcome is not None and self.outcome.cause == "host-lost"
 
 
 @dataclass(slots=True)
@@ -96,6 +107,9 @@ class BatchState:
         self.runs: dict[str, Run] = {}
         """Every attempt, in launch order."""
         self.running: dict[str, Run] = {}
+        self.leased: dict[str, Run] = {}
+        """The runs that hold part of the budget: remote ones in flight, and lost ones."""
+        self.hosts: dict[str, j.HostChanged] = {}
         self.queue: dict[j.Ticket, None] = {}
         self.spent_usd = 0.0
         """Agent and QA spend of every attempt; a lower bound if there are `unpriced_runs`."""
@@ -115,6 +129,11 @@ class BatchState:
     @property
     def busy(self) -> bool:
         return bool(self.running or self.queue)
+
+    @property
+    def forfeited_usd(self) -> float:
+        """What lost runs may have spent unseen."""
+        return sum(run.unspent for run in self.leased.values() if run.outcome)
 
     @property
     def real_money(self) -> bool:
@@ -140,7 +159,7 @@ class BatchState:
         """Folds one event in, and returns the slots that it changed."""
         self.updated = max(self.updated, event.at)
         match event:
-            case j.Entered() | j.Spent() | j.Finished() | j.Regraded() | j.Noted():
+            case j.Entered() | j.Spent() | j.Finished() | j.Regraded() | j.Collected() | j.Noted():
                 run = self.runs[event.run_id]
                 self._apply_to_run(run, event)
                 return (run.ticket,)
@@ -165,11 +184,18 @@ class BatchState:
                 self.paused = self.paused if event.paused is None else event.paused
             case j.Cooling():
                 self.cooling[event.limiter] = event.until
+            case j.Leased():
+                run = self.leased[event.run_id] = self.runs[event.run_id]
+                run.allowance = event.usd
+            case j.HostChanged():
+                self.hosts[event.host] = event
             case j.EngineChanged():
                 self.engine, self.pid, self.begun = event.status, event.pid, True
         return ()
 
-    def _apply_to_run(self, run: Run, event: j.Entered | j.Spent | j.Finished | j.Regraded | j.Noted) -> None:
+    def _apply_to_run(
+        self, run: Run, event: j.Entered | j.Spent | j.Finished | j.Regraded | j.Collected | j.Noted
+    ) -> None:
         match event:
             case j.Entered():
                 run.phase = run.phase if run.phase == "stopping" else event.phase
@@ -180,9 +206,12 @@ class BatchState:
                 self._run_seconds += event.at - run.started
                 self._spend(run, event.outcome.spending)
                 del self.running[run.id]
+                if not run.is_lost:
+                    self.leased.pop(run.id, None)
                 self._settle(self.slot(run.ticket))
-            case j.Regraded():
-                run.outcome, run.regrades = event.outcome, run.regrades + 1
+            case j.Regraded() | j.Collected():
+                run.outcome, run.regrades = event.outcome, run.regrades + isinstance(event, j.Regraded)
+                self.leased.pop(run.id, None)
                 self._spend(run, event.outcome.spending)
                 if self.slot(run.ticket).status not in ("running", "queued"):
                     self._settle(self.slot(run.ticket))

@@ -22,6 +22,7 @@ Cause = Literal[
     "budget",
     "stopped",
     "interrupted",
+    "host-lost",
     "excluded",
     "internal",
 ]

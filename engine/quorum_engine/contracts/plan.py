@@ -6,6 +6,7 @@ from quorum_engine.contracts.base import Shape
 from quorum_engine.contracts.journal import Ticket
 from quorum_engine.contracts.run import Arm, Conditions, RunSpec
 from quorum_engine.contracts.scenario import Scenario
+from quorum_engine.contracts.settings import LOCAL
 from quorum_engine.contracts.suite import Suite
 
 PLAN_VERSION = 1
@@ -19,6 +20,10 @@ class Plan(Shape):
     scenarios: dict[str, Scenario]
     digests: dict[str, str]
     arms: dict[str, Arm]
+
+    @property
+    def hosts(self) -> tuple[str, ...]:
+        return self.suite.hosts or (LOCAL,)
 
     def spec(self, ticket: Ticket, run_dir: Path) -> RunSpec:
         return RunSpec(

@@ -8,6 +8,8 @@ from quorum_engine.contracts.base import Authored
 from quorum_engine.contracts.credential import Text, Variable
 
 SandboxChoice = Literal["auto", "none"]
+LOCAL, RAY = "local", "ray"
+"""The two host names that do not mean SSH."""
 
 
 class SandboxSettings(Authored):
@@ -37,12 +39,32 @@ class GraderSettings(Authored):
     credential: Text | None = Field(default=None, description="The entry of credentials.yaml that they use.")
 
 
+class HostSettings(Authored):
+    """One place where runs execute."""
+
+    slots: int | None = Field(default=None, ge=1, le=10_000, description="The most runs that it has at once.")
+    keys: Literal["send", "host"] = Field(
+        default="send", description="`send`: the keys that are set here travel with each run. `host`: none does."
+    )
+    python: Text = Field(default="python3", description="Over SSH, the Python on the host; 3.11 or newer.")
+    keepalive: float = Field(
+        default=10, gt=0, description="Seconds between keepalives. After three unanswered ones the host is away."
+    )
+    patience: float = Field(default=600, ge=0, description="Seconds that it may be away before its runs are given up.")
+
+
 class Settings(Authored):
     """A lab's settings."""
 
     sandbox: SandboxSettings = SandboxSettings()
     time_limits: TimeLimits = TimeLimits()
     grader: GraderSettings = GraderSettings()
+    hosts: dict[Text, HostSettings] = Field(
+        default={}, description="Where runs execute unless --host is given: SSH hosts, `ray` and `local`."
+    )
     setup_helper_command: tuple[str, ...] = Field(
         default=(), description="Called with `run NAME` for an unknown helper."
     )
+
+    def host(self, name: str) -> HostSettings:
+        return self.hosts.get(name) or HostSettings()

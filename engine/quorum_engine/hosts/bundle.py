@@ -5,15 +5,16 @@ import os
 import platform
 import sysconfig
 import tarfile
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import Distribution, PackageNotFoundError, distribution, entry_points
 from importlib.util import find_spec
 from pathlib import Path
-from typing import IO
 
 from quorum_engine.agents.registry import GROUP
+from quorum_engine.hosts.archive import PIECE_BYTES
 from quorum_engine.lab.bundled import bundled_root
 from quorum_engine.sandbox.beneath import walk_beneath
 
@@ -21,6 +22,7 @@ Files = dict[str, Path]
 """By their path in site-packages."""
 _BUNDLED_LAB = ("scenarios", "coding_agents", "fixtures")
 _NOT_SENT = ("__pycache__",)
+_NOT_NEEDED = frozenset({*_NOT_SENT, "tests"})
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class Bundle:
 
     def library_files(self) -> Files:
         files = (file for library in self.libraries for file in library.files or ())
-        kept = (file for file in files if file.parts[0] != ".." and "__pycache__" not in file.parts)
+        kept = (file for file in files if file.parts[0] != ".." and _NOT_NEEDED.isdisjoint(file.parts))
         return {str(file): path for file in kept if (path := Path(file.locate())).is_file()}
 
 
@@ -75,13 +77,19 @@ def runs_our_libraries(suffix: str, libc: str) -> bool:
     return suffix == sysconfig.get_config_var("EXT_SUFFIX") and numbers(libc) >= numbers(platform.libc_ver()[1])
 
 
-def write_tar(files: Files, into: IO[bytes]) -> None:
-    with tarfile.open(fileobj=into, mode="w:gz", compresslevel=1, format=tarfile.GNU_FORMAT) as tar:
-        for name, path in files.items():
-            with path.open("rb") as file:
-                info, status = tarfile.TarInfo(name), os.fstat(file.fileno())
-                info.size, info.mode, info.mtime = status.st_size, status.st_mode & 0o777, 1 << 30
-                tar.addfile(info, file)
+def tar_gz(files: Files) -> Iterator[tuple[bytes, float]]:
+    """In pieces, each with the share of the whole that it completes."""
+    squeezer, piece, done = zlib.compressobj(1, wbits=31), b"", 0
+    total = sum(path.stat().st_size for path in files.values()) or 1
+    for name, path in files.items():
+        info, data = tarfile.TarInfo(name), path.read_bytes()
+        info.size, info.mode, info.mtime = len(data), path.stat().st_mode & 0o777, 1 << 30
+        piece += squeezer.compress(info.tobuf(tarfile.GNU_FORMAT) + data + bytes(-len(data) % tarfile.BLOCKSIZE))
+        done += len(data)
+        if len(piece) >= PIECE_BYTES:
+            yield piece, done / total
+            piece = b""
+    yield piece + squeezer.compress(bytes(2 * tarfile.BLOCKSIZE)) + squeezer.flush(), 1
 
 
 def _package(name: str) -> Files:

@@ -1,6 +1,7 @@
 """The engine's side of one remote run: it is asked for, followed over as many links as it takes, and brought home."""
 
 import asyncio
+import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -75,6 +76,7 @@ class Errand:
         request = h.Attend(
             run_id=self.spec.run_id,
             spec=self.spec,
+            sent=time.time(),
             may_start=self.may_start and not self.was_seen and not self.link.stop.is_set(),
             finished_only=self.finished_only,
             allow=self.link.lease.allow,

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from quorum_engine.contracts.hosts import Allow, Halt, Progress
+from quorum_engine.contracts.hosts import Allow, Attend, Halt, Progress
 from quorum_engine.contracts.journal import Spending
 from quorum_engine.contracts.run import Phase
 from quorum_engine.hosts.wire import Wire
@@ -13,6 +13,7 @@ class Job:
         self.stop = asyncio.Event()
         self.wire: Wire | None = None
         """The newest conversation about it. An older one may still deliver what it was sent long ago."""
+        self._attended = 0.0
         self._allowed = Allow()
         self._progress = Progress(phase="setup", spending=spending, throttles=0, retry_after=None, serial=0)
 
@@ -30,9 +31,10 @@ class Job:
     def throttled(self, retry_after: float | None) -> None:
         self._report(throttles=self._progress.throttles + 1, retry_after=retry_after)
 
-    def attend(self, wire: Wire, allow: Allow | None) -> None:
-        self.wire = wire
-        self._allow(allow or self._allowed)
+    def attend(self, wire: Wire, request: Attend) -> None:
+        if self.wire is None or request.sent >= self._attended:
+            self.wire, self._attended = wire, request.sent
+            self._allow(request.allow)
 
     async def obey(self, wire: Wire) -> None:
         """Never returns."""

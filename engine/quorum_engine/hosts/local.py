@@ -2,6 +2,7 @@
 
 from quorum_engine.contracts.journal import Spending
 from quorum_engine.contracts.run import RunSpec
+from quorum_engine.contracts.settings import LOCAL
 from quorum_engine.contracts.verdict import Verdict
 from quorum_engine.runner.link import RunLink
 from quorum_engine.runner.run import execute
@@ -10,7 +11,7 @@ from quorum_engine.runner.workshop import Workshop
 
 
 class LocalHost:
-    name = "local"
+    name = LOCAL
 
     def __init__(self, workshop: Workshop) -> None:
         self._workshop = workshop
@@ -18,7 +19,7 @@ class LocalHost:
     async def execute(self, spec: RunSpec, link: RunLink) -> Verdict:
         return await execute(spec, self._workshop, link)
 
-    async def recover(self, spec: RunSpec, started: float, spending: Spending) -> Verdict:
+    async def recover(self, spec: RunSpec, link: RunLink, started: float, spending: Spending) -> Verdict:
         return await salvage(spec, self._workshop, started, spending)
 
     async def close(self) -> None:

@@ -15,7 +15,7 @@ from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.contracts.hosts import Parcel
 from quorum_engine.contracts.run import LabFiles, RunSpec
 from quorum_engine.contracts.scenario import Scenario
-from quorum_engine.hosts.archive import PIECE_BYTES, Packer
+from quorum_engine.hosts.archive import PIECE_BYTES, Packer, unpack
 
 S = TypeVar("S", bound=Shape)
 MAX_PARCEL_BYTES = 2 << 30
@@ -34,6 +34,16 @@ class Parcels:
     async def of_run(self, spec: RunSpec) -> tuple[Parcel, ...]:
         plugin = spec.arm.plugin.path if spec.arm.plugin else None
         return (*await self.of_lab(), *await self._of([spec.scenario.path, plugin, *self._lab.fixtures]))
+
+    async def copy_lab(self, into: Path) -> dict[Path, Path]:
+        """Where each of the lab's folders is below `into`, holding just what would travel."""
+        places = {}
+        for number, parcel in enumerate(await self.of_lab()):
+            (copy := into / str(number) / parcel.origin.name).mkdir(parents=True)
+            with open(Path(self._shelf.name, parcel.digest), "rb") as file:
+                await asyncio.to_thread(unpack, file, copy)
+            places[parcel.origin] = copy
+        return places
 
     def archive(self, digest: str) -> Iterator[bytes]:
         with open(Path(self._shelf.name, digest), "rb") as file:

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 
 from quorum_engine.contracts import hosts as h
@@ -31,16 +31,11 @@ class RemoteHost:
         self._operator = operator
         self._credentials = credentials.decode()
 
-    async def survey(self, conditions: Conditions, arms: Iterable[Arm], tools: Iterable[str] = ()) -> h.Surveyed:
+    async def survey(self, survey: h.Survey) -> h.Surveyed:
         """Raises RunLost if the host cannot be reached."""
-        arms = tuple(arms)
-        request = h.Survey(
-            conditions=conditions,
-            arms=arms,
-            tools=tuple(tools),
-            parcels=await self._parcels.of_lab(),
-            variables=self._variables(arms, conditions),
-        )
+        self.tether.start()
+        variables = self._variables(survey.arms, survey.conditions)
+        request = survey.model_copy(update={"parcels": await self._parcels.of_lab(), "variables": variables})
         while True:
             with suppress(LinkDown), await self.tether.open() as wire:
                 await wire.send(request)
@@ -84,7 +79,7 @@ class RemoteHost:
             setup = Problem(stage="setup", cause="setup-failed", message=message)
             problem = _host_lost(message) if errand.was_seen else setup
         verdict = await cut_short(errand.spec, problem, errand.started, errand.spending)
-        unknown = {"host": self.name, "host_platform": None, "agent_cli_version": None}
+        unknown = {"host": self.name, "host_platform": None, "agent_cli_version": None, "run_dir": None}
         verdict = verdict.model_copy(update={"provenance": verdict.provenance.model_copy(update=unknown)})
         return await write_verdict(errand.spec, verdict, Scrubber())
 
@@ -99,7 +94,7 @@ class RemoteHost:
         variables = self._variables([spec.arm], spec.conditions)
         return Outfit(self._parcels, await self._parcels.of_run(spec), variables, self._credentials)
 
-    def _variables(self, arms: Iterable[Arm], conditions: Conditions) -> dict[str, str]:
+    def _variables(self, arms: Collection[Arm], conditions: Conditions) -> dict[str, str]:
         if conditions.lab.settings.host(self.name).keys == "host":
             return {}
         return travelling(variable_groups(arms, conditions, self._operator), self._operator)

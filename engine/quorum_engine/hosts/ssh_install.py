@@ -7,26 +7,24 @@ made under another name and renamed when whole, so a dropped link or a second in
 import asyncio
 import os
 import shlex
-import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 
 import asyncssh
 
 from quorum_engine.contracts.errors import ConfigError
-from quorum_engine.hosts.archive import PIECE_BYTES
-from quorum_engine.hosts.bundle import Bundle, Files, bundle, runs_our_libraries, write_tar
+from quorum_engine.hosts.bundle import Bundle, Files, bundle, runs_our_libraries, tar_gz
 from quorum_engine.hosts.daemon import SOCKET_MARK
 from quorum_engine.hosts.depot import DEPOT
 from quorum_engine.hosts.wire import LinkDown
 
+_DAEMON = "quorum_engine.hosts.daemon"
 _FACTS_MARK = "quorum-facts:"
 _FACTS = (
     "import platform as p, sys, sysconfig as s; v = sys.version_info; "
     f'print(); print("{_FACTS_MARK}%d|%s|%s|%s" % '
     '(v[0] * 100 + v[1], s.get_config_var("EXT_SUFFIX"), p.libc_ver()[1], sys.executable))'
 )
-_NATIVE = "import aiohttp, orjson, psutil, pydantic_core, regex, tree_sitter_bash, watchfiles"
 _RENAME = "import os, sys; os.path.isdir(sys.argv[2]) or os.rename(sys.argv[1], sys.argv[2])"
 
 
@@ -48,7 +46,8 @@ class Installer:
         """The socket of the host's worker, which is installed and started if need be."""
         ours = await asyncio.to_thread(bundle)
         build = f"{DEPOT}/builds/{ours.digest}"
-        start = f'if [ -x {build}/bin/python ]; then exec "$PWD"/{build}/bin/python -I -m quorum_engine.hosts.daemon {module}; fi'
+        python = f'"$PWD"/{build}/bin/python'
+        start = f"if [ -x {python} ]; then unset PYTHONHOME PYTHONPATH; exec {python} -P -m {_DAEMON} {module}; fi"
         if not (socket := _marked(await self._sh("starting the worker", start, login=True), SOCKET_MARK)):
             await self._install(ours, build)
             socket = _marked(await self._sh("starting the worker", start, login=True), SOCKET_MARK)
@@ -63,7 +62,9 @@ class Installer:
         site = f"{draft}/build/lib/python{number // 100}.{number % 100}/site-packages"
         try:
             prepare = f"umask 077; mkdir -p {DEPOT}/builds {DEPOT}/libraries {draft}"
-            if "present" not in await self._sh("installing", f"{prepare}; [ ! -d {libraries} ] || echo present"):
+            if "quorum-present" not in await self._sh(
+                "installing", f"{prepare}; [ ! -d {libraries} ] || echo quorum-present"
+            ):
                 if not (portable and await self._copy_libraries(ours, python)):
                     await self._fetch_libraries(ours, python)
                 await self._sh("installing", f"{python} -c '{_RENAME}' {draft}/libraries {libraries}")
@@ -90,10 +91,12 @@ class Installer:
         return shlex.quote(executable), int(number), runs_our_libraries(suffix, libc)
 
     async def _copy_libraries(self, ours: Bundle, python: str) -> bool:
-        folder = f"{self._draft}/libraries"
-        await self._send("libraries", await asyncio.to_thread(ours.library_files), folder)
-        trial = f"PYTHONPATH={folder} {python} -S -c '{_NATIVE}' && echo loaded || rm -rf {folder}"
-        return "loaded" in await self._sh("trying the libraries", trial)
+        """Whether they work there: one that was compiled here may need more than the host has."""
+        folder, files = f"{self._draft}/libraries", await asyncio.to_thread(ours.library_files)
+        await self._send("libraries", files, folder)
+        compiled = {top for name in files if name.endswith(".so") and (top := name.partition("/")[0]).isidentifier()}
+        trial = f"PYTHONPATH={folder} {python} -S -c 'import {', '.join(sorted(compiled))}'"
+        return "quorum-loaded" in await self._sh("installing", f"{trial} && echo quorum-loaded || rm -rf {folder}")
 
     async def _fetch_libraries(self, ours: Bundle, python: str) -> None:
         self._report(f"pip is fetching {len(ours.pins)} libraries")
@@ -102,19 +105,16 @@ class Installer:
         await self._sh("pip", f"{python} -m venv {self._draft}/pip && {fetch}", login=True)
 
     async def _send(self, what: str, files: Files, folder: str) -> None:
-        self._report(f"packing {what}")
-        with tempfile.TemporaryFile() as tar:
-            await asyncio.to_thread(write_tar, files, tar)
-            size, shown = tar.tell(), -1
-            tar.seek(0)
-            process = await self._start(f"mkdir -p {folder} && tar -xzf - -C {folder}", login=False)
-            with suppress(BrokenPipeError):
-                while piece := tar.read(PIECE_BYTES):
-                    if shown < (shown := 5 * (tar.tell() - len(piece)) // size):
-                        self._report(f"sending {what}: {20 * shown}% of {size / 1e6:.0f} MB")
-                    process.stdin.write(piece)
-                    await process.stdin.drain()
-            await self._finish(f"unpacking {what}", process)
+        pieces, shown = tar_gz(files), 0
+        self._report(f"sending {what}")
+        process = await self._start(f"mkdir -p {folder} && tar -xzf - -C {folder}", login=False)
+        with suppress(BrokenPipeError):
+            while taken := await asyncio.to_thread(next, pieces, None):
+                process.stdin.write(taken[0])
+                await process.stdin.drain()
+                if shown < (shown := int(5 * taken[1])) < 5:
+                    self._report(f"sending {what}: {20 * shown}%")
+        await self._finish(f"unpacking {what}", process)
 
     async def _sh(self, doing: str, script: str, *, login: bool = False) -> str:
         return await self._finish(doing, await self._start(script, login=login))

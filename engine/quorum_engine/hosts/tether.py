@@ -1,7 +1,6 @@
 """Keeps a transport connected, and says whether its host is up, away or lost."""
 
 import asyncio
-import time
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -62,15 +61,12 @@ class Tether:
         self._on_change(self.state)
         pause = 0.0
         while True:
-            began = time.monotonic()
             try:
                 await self._stay()
             except Exception as error:
                 self.refusal = error if isinstance(error, ConfigError) else None
-                was_up = self.state.status == "up"
+                pause = 0.05 if self.state.status == "up" else min(2 * pause + 0.05, _LONGEST_PAUSE_SECONDS)
                 self._miss(str(error).removeprefix(f"host {self.name}: ") or type(error).__name__)
-                at_once = was_up and (not pause or time.monotonic() - began > 1)
-                pause = 0.01 if at_once else min(2 * pause + 0.1, _LONGEST_PAUSE_SECONDS)
             with suppress(Exception):
                 await self.transport.close()
             await asyncio.sleep(pause)

@@ -13,6 +13,7 @@ from quorum_engine.hosts import archive
 from quorum_engine.hosts.wire import Refusal, Wire
 from quorum_engine.sandbox import layout
 from quorum_engine.store.files import write_atomic
+from quorum_engine.store.work import ORIGINALS, walk
 
 _STAGING = ".incoming-"
 _NEVER_LINKS = {name.casefold() for name in (*layout.EVIDENCE, layout.HOME, layout.WORKDIR)}
@@ -41,7 +42,7 @@ async def receive_archive(wire: Wire, parent: Path, first: tuple[Piece, bytes] |
     """Unpacks it in a new folder below `parent`. What the caller does not move out of that is removed."""
     staging = parent / f"{_STAGING}{os.urandom(8).hex()}"
     try:
-        with tempfile.SpooledTemporaryFile(4 * archive.PIECE_BYTES, dir=parent) as spool:
+        with tempfile.SpooledTemporaryFile(4 * archive.PIECE_BYTES, dir=str(parent)) as spool:
             piece, data = first or await wire.expect(Piece)
             while not piece.last:
                 spool.write(data)
@@ -69,12 +70,9 @@ def disarm(arrived: Path) -> None:
             if entry.is_symlink():
                 os.unlink(entry)
             elif entry.name.casefold() in layout.EVIDENCE and entry.is_dir():
-                remove_links(Path(entry))
-
-
-def remove_links(folder: Path) -> None:
-    for link in [path for path in folder.rglob("*") if path.is_symlink()]:
-        link.unlink()
+                for link in [one.path for one in walk(arrived, entry.name) if one.is_link]:
+                    if not link.startswith(f"{ORIGINALS}/"):  # those are the agent's own
+                        (arrived / link).unlink()
 
 
 def settle(arrived: Path, run_dir: Path, verdict: bytes, *, durable: bool) -> None:

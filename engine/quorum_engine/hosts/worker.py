@@ -45,10 +45,24 @@ class _Shop:
     used: float = field(default_factory=time.monotonic)
 
 
+def hello(disk: Path, running: int | None) -> h.Hello:
+    return h.Hello(
+        version=version("quorum"),
+        node=os.uname().nodename,
+        platform=f"{sys.platform} {os.uname().machine}",
+        cpus=os.cpu_count(),
+        load=os.getloadavg()[0],
+        free_bytes=shutil.disk_usage(disk).free,
+        running=running,
+    )
+
+
 class Worker:
     def __init__(self, surveyor: Surveyor) -> None:
         self.depot = Depot()
-        self.uncollected: set[str] = set()
+        self.has_had_run = False
+        self.has_delivered = False
+        """Whether an engine has been told the last that there is to tell of a run."""
         self._surveyor = surveyor
         self._jobs: dict[str, tuple[Job, asyncio.Task[None]]] = {}
         self._shops: dict[object, _Shop] = {}
@@ -64,7 +78,7 @@ class Worker:
     async def answer(self, request: h.Message, wire: Wire) -> None:
         match request:
             case h.Greet():
-                await wire.send(self._hello())
+                await wire.send(hello(self.depot.root, len(self._jobs)))
                 await asyncio.Future()
             case h.Survey():
                 survey = relocate(request, await self.depot.stock(wire, request.parcels))
@@ -75,34 +89,23 @@ class Worker:
                 raise Refusal(f"`{request.say}` begins no conversation")
 
     async def tidy(self, unused_seconds: float = FORGET_SECONDS) -> None:
-        for key, shop in list(self._shops.items()):
-            if not shop.users and time.monotonic() - shop.used >= unused_seconds and self._shops.pop(key, None):
-                with suppress(ConfigError):
-                    await (await shop.opened)[0].close()
-
-    def _hello(self) -> h.Hello:
-        return h.Hello(
-            version=version("quorum"),
-            node=os.uname().nodename,
-            platform=f"{sys.platform} {os.uname().machine}",
-            cpus=os.cpu_count(),
-            load=os.getloadavg()[0],
-            free_bytes=shutil.disk_usage(self.depot.root).free,
-            running=len(self._jobs),
-        )
+        since = time.monotonic() - unused_seconds
+        unused = [key for key, shop in self._shops.items() if not shop.users and shop.used <= since]
+        for shop in [self._shops.pop(key) for key in unused]:
+            await (await shop.opened)[0].close()
 
     async def _attend(self, request: h.Attend, wire: Wire) -> None:
         run_id, run_dir = request.run_id, self.depot.runs / request.run_id
-        if run_id not in self._jobs:
+        if not (was_running := run_id in self._jobs):
             wanted = request.may_start or run_dir.is_dir()
             places = await self.depot.stock(wire, request.parcels if wanted else ())
             self._take_up(request, run_dir, places)
-        elif request.finished_only:
-            return await wire.send(h.Absent())
-        if run_id not in self._jobs:
-            return await wire.send(h.Absent())
+        if run_id not in self._jobs or (request.finished_only and was_running):
+            await wire.send(h.Absent())
+            self.has_delivered |= not was_running
+            return
         job, task = self._jobs[run_id]
-        job.attend(wire, request.allow)
+        job.attend(wire, request)
         try:
             await first_of(asyncio.shield(task), job.obey(wire), mirror.send_changes(wire, run_dir, request.mirrored))
         finally:
@@ -125,7 +128,7 @@ class Worker:
         task = self._start(self._work(request, spec, job, holding))
         task.add_done_callback(lambda _: self._jobs.pop(request.run_id))
         self._jobs[request.run_id] = job, task
-        self.uncollected.add(request.run_id)
+        self.has_had_run = True
 
     async def _work(self, request: h.Attend, spec: RunSpec, job: Job, fresh: ExitStack | None) -> None:
         operator = environ.operator() | request.variables
@@ -141,7 +144,7 @@ class Worker:
         with fresh:
             try:
                 workshop, cli_version = await shop.opened
-            except ConfigError as error:
+            except Exception as error:
                 self._shops.pop(key, None)
                 problem = Problem(stage="setup", cause="setup-failed", message=f"{os.uname().nodename}: {error}")
                 await write_verdict(spec, await cut_short(spec, problem, time.time(), request.spending), Scrubber())
@@ -174,7 +177,7 @@ class Worker:
         await send_archive(wire, packer)
         while not isinstance((await wire.receive())[0], h.Done):
             pass
-        self.uncollected.discard(run_dir.name)
+        self.has_delivered = True
         if not packer.left_out:
             doomed = run_dir.rename(run_dir.with_name(f".{os.urandom(8).hex()}"))
             self._start(asyncio.to_thread(remove_tree, doomed))

@@ -122,6 +122,7 @@ class Lab:
             root=self.root,
             fixtures=tuple(filter(os.path.isdir, fixtures)),
             setup_helpers=self._own("setup-helpers"),
+            agents=self._coding_agents_dir,
             private=tuple(dict.fromkeys([self.scenarios_root, bundled_root() / "scenarios"])),
             settings=self.settings,
         )

@@ -22,6 +22,7 @@ async def draft_demo(out_root: Path, *, paced: bool) -> Draft:
         scenarios=tuple(one.name for one in scenarios if not missing_tools([one], lab.environment)),
         arms=tuple(ArmChoice(name=name, agent=name, plugin="fixtures/example-plugin") for name in EXPECTED),
         jobs=4,
+        hosts=("local",),
     )
     return await draft_batch(lab, suite, out_root, pace_seconds=WATCHABLE_PACE_SECONDS if paced else 0)
 

@@ -73,7 +73,9 @@ async def rehearse(lab: Lab, health: Health, out_root: Path) -> None:
     names = tuple(agent.name for agent in health.agents if agent.can_rehearse)
     if not names or health.sandbox_gap:
         return
-    suite = Suite(title="doctor", coding_agents=names, plugins=(NONE,), rehearse=True, jobs=_REHEARSALS_AT_ONCE)
+    suite = Suite(
+        title="doctor", hosts=("local",), coding_agents=names, plugins=(NONE,), rehearse=True, jobs=_REHEARSALS_AT_ONCE
+    )
     smoke = lab.scenario(bundled_root() / "scenarios" / SMOKE)
     ending = await serve(
         await create_batch(await draft_batch(lab, suite, out_root, only=smoke)), [Start(everything=True)]

@@ -5,15 +5,12 @@ from contextlib import aclosing
 from pathlib import Path
 from typing import Literal
 
-from quorum_engine.campaign.actions import affected
-from quorum_engine.campaign.grader import refuse_unusable
+from quorum_engine.campaign.client import BatchClient
 from quorum_engine.campaign.history import batch_of_run, load_state
 from quorum_engine.campaign.ledger import BatchBusy
 from quorum_engine.campaign.local_client import LocalClient
-from quorum_engine.campaign.plan_file import read_plan
-from quorum_engine.campaign.preflight import access_gap, install_gap
 from quorum_engine.campaign.samples import status_of
-from quorum_engine.campaign.serve import Ending, operator_of, serve
+from quorum_engine.campaign.serve import Ending, serve
 from quorum_engine.campaign.state import BatchState, fold
 from quorum_engine.contracts.control import Adjust, Command, Note, Rerun, Start, Stop
 from quorum_engine.contracts.errors import ConfigError
@@ -39,27 +36,13 @@ async def hand_over(batch_dir: Path, commands: Sequence[Command]) -> list[Ticket
         return await send_all(client, commands)
 
 
-async def send_all(client: LocalClient, commands: Sequence[Command]) -> list[Ticket]:
+async def send_all(client: BatchClient, commands: Sequence[Command]) -> list[Ticket]:
     tickets: list[Ticket] = []
     for command in commands:
         if not (reply := await client.send(command)).ok:
             raise ConfigError(reply.message)
         tickets += reply.tickets
     return tickets
-
-
-def refuse_unavailable(batch_dir: Path, command: Start | Rerun) -> None:
-    """A batch can outlive the key or the CLI that it started with."""
-    plan, state = read_plan(batch_dir), load_state(batch_dir)
-    operator = operator_of(plan)
-    unfinished = (*state.queue, *(run.ticket for run in state.running.values())) if state.engine == "lost" else ()
-    tickets = (*affected(state, command), *unfinished)
-    for name in sorted({ticket.arm for ticket in tickets}):
-        if gap := install_gap(plan.arms[name], operator) or access_gap(plan.arms[name], operator):
-            raise ConfigError(f"{name}: {gap}")
-    drivers = {plan.arms[one.arm].driver(plan.scenarios[one.scenario], plan.conditions.driver) for one in tickets}
-    if plan.conditions.grader and drivers - {"script"}:
-        refuse_unusable(plan.conditions.grader, drivers, operator, rehearse=plan.suite.rehearse)
 
 
 def stop_command(state: BatchState, run_ids: Sequence[str]) -> Stop:

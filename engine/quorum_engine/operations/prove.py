@@ -67,6 +67,7 @@ async def prove(lab: Lab, scenarios: Sequence[Scenario], out_root: Path, plugin:
     own = [proof for proof in playable if (lab.scenarios_root / proof.scenario.name).resolve() == proof.scenario.path]
     suite = Suite(
         title="proof",
+        hosts=("local",),
         scenarios=tuple(proof.scenario.name for proof in own),
         include_drafts=True,
         coding_agents=AGENTS,

@@ -1,0 +1,95 @@
+"""Brings home the results of a batch whose engine is on another machine."""
+
+import asyncio
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from quorum_engine.campaign.history import load_state
+from quorum_engine.campaign.ledger import engine_alive
+from quorum_engine.campaign.plan_file import PLAN
+from quorum_engine.campaign.remote_client import RemoteClient
+from quorum_engine.campaign.state import BatchState
+from quorum_engine.contracts.errors import ConfigError
+from quorum_engine.hosts.archive import remove_tree
+from quorum_engine.hosts.errand import checked_verdict
+from quorum_engine.hosts.tether import OnChange
+from quorum_engine.hosts.wire import LinkDown, Refusal
+from quorum_engine.operations.away import Away
+from quorum_engine.store.targets import BATCHES, JOURNAL
+
+_AT_ONCE = 4
+
+
+@dataclass(frozen=True)
+class Pulled:
+    batch_dir: Path
+    fetched: int
+    """Runs that were not here before."""
+    unfinished: int
+    warnings: list[str]
+
+
+async def pull(away: Away, on_host: OnChange | None = None) -> Pulled:
+    """The copy of a batch that is still at work has no plan, so that it cannot be resumed here as well."""
+    async with away.client(on_host) as client:
+        try:
+            (away.results / BATCHES).mkdir(parents=True, exist_ok=True)
+            async with client.folder(None, away.results) as arrival:
+                batch_dir = away.results / BATCHES / str(client.batch)
+                for link in [path for path in arrival.folder.iterdir() if path.is_symlink()]:
+                    link.unlink()
+                state, is_newer = load_state(arrival.folder), _supersedes(arrival.folder, batch_dir)
+                fetched, warnings = await _fetch_runs(client, state, away.results)
+                if state.busy:
+                    (arrival.folder / PLAN).unlink(missing_ok=True)
+                if is_newer:
+                    await asyncio.to_thread(_replace, batch_dir, arrival.folder)
+        except LinkDown as error:
+            raise ConfigError(f"host {away.host}: {error}; pull again, and only the rest is fetched") from error
+        except OSError as error:
+            raise ConfigError(f"cannot store results in {away.results}: {error.strerror}") from error
+    return Pulled(batch_dir, fetched, len(state.running) + len(state.queue), warnings)
+
+
+def _supersedes(arrived: Path, batch_dir: Path) -> bool:
+    if not (batch_dir / JOURNAL).is_file():
+        return True
+    ours, theirs = (batch_dir / JOURNAL).read_bytes(), (arrived / JOURNAL).read_bytes()
+    if ours.startswith(theirs):
+        return False
+    if engine_alive(batch_dir) or not theirs.startswith(ours):
+        raise ConfigError(f"{batch_dir}: it has changed both here and on the host; pull it with another --out-root")
+    return True
+
+
+def _replace(batch_dir: Path, arrived: Path) -> None:
+    old = arrived.with_name(f"{arrived.name}.old")
+    if batch_dir.exists():
+        batch_dir.rename(old)
+    arrived.rename(batch_dir)
+    remove_tree(old)
+
+
+async def _fetch_runs(client: RemoteClient, state: BatchState, results: Path) -> tuple[int, list[str]]:
+    wanted = [run.id for run in state.runs.values() if run.outcome and not (results / run.id).exists()]
+    rest, fetched, warnings = iter(wanted), list[str](), list[str]()
+
+    async def fetch() -> None:
+        for run_id in rest:
+            try:
+                async with client.folder(run_id, results) as arrival:
+                    await asyncio.to_thread(checked_verdict, arrival.folder)
+                    arrival.folder.rename(results / run_id)
+            except (Refusal, ValidationError) as error:
+                warnings.append(f"{run_id} was not fetched: {error}")
+                continue
+            fetched.append(run_id)
+            if arrival.left_out:
+                warnings.append(f"{run_id}: {arrival.left_out} files were too large or unreadable, and stay there")
+
+    for ending in await asyncio.gather(*(fetch() for _ in range(_AT_ONCE)), return_exceptions=True):
+        if ending:
+            raise ending
+    return len(fetched), warnings

@@ -1,0 +1,217 @@
+import json
+import os
+import threading
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import psutil
+import pytest
+
+from quorum_engine.lab.bundled import bundled_root
+from tests.support.campaigns import WORKS, spends_a_dollar
+from tests.support.labs import write
+from tests.support.tools import ROOT, wait_until
+
+QUICK = {"keepalive": 0.1}
+
+
+def status(state, host):
+    return state.hosts[host].status if host in state.hosts else None
+
+
+def host_events(lab, status):
+    events = map(json.loads, (lab.batch / "journal.jsonl").read_text().rpartition("\n")[0].splitlines())
+    return sum(event["event"] == "host" and event["status"] == status for event in events)
+
+
+def test_first_use_installs_quorum_and_shows_its_progress(box):
+    assert box.first_use.returncode == 0, box.first_use.stderr
+    assert "box is installing: sending libraries: 40%" in box.first_use.stderr
+    assert "big-box" in box.first_use.stdout
+
+
+def test_a_host_without_python_is_told_how_to_name_one(ssh_lab, site, home):
+    bare = site.box("bare", f"SetEnv HOME={site.board()}")
+    site.introduce(home, bare=bare.port)
+    ssh_lab.hosts(bare={"python": "python2.1"})
+    assert "hosts.bare.python in quorum.yaml" in ssh_lab.quorum("hosts").stdout
+    bare.vanish()
+
+
+def test_eight_runs_share_two_sessions_as_a_user_who_cannot_see_the_lab(ssh_lab, site):
+    lab = ssh_lab
+    blind = f'[ "$(id -u)" != 0 ] && ! ls "{lab.root}" && ! ls {ROOT}/engine && ! ls "$QUORUM_REPO_ROOT/.env"\n'
+    write(lab.root, {".env": "SECRET=1\n", ".gitignore": "bulk/\n", "bulk/data": "x"})
+    lab.scenario(files={"setup.sh": f'{blind}[ $? = 0 ] && [ ! -e "$QUORUM_REPO_ROOT/bulk" ]\n'})
+    lab.agent(f"ls {site.depot}/parcels/*/* || {{ {lab.WAITS}; {WORKS}; }}")
+    with lab.begin("--host", "box", "--repeat", 8) as engine:
+        wait_until(lambda: len(lab.began()) == 8)
+        lab.go()
+        assert engine.wait(60) == 0
+    parcels = {path: path.stat().st_ino for path in site.depot.glob("parcels/*/*")}
+    again = lab.run_all("--host", "box")
+    assert (again.returncode, again.stderr) == (0, "")
+    assert {path: path.stat().st_ino for path in site.depot.glob("parcels/*/*")} == parcels
+
+
+def test_a_link_that_goes_silent_ten_times_is_noticed_and_no_run_executes_twice(ssh_lab, relay):
+    lab = ssh_lab
+    lab.hosts(far={**QUICK, "slots": 3})
+    lab.scenario()
+    lab.agent(
+        f'echo "$PWD" >> "$BOARD/began"; until rm "$BOARD/one" || [ -e "$BOARD/go" ]; do sleep 0.05; done; {WORKS}'
+    )
+    with lab.begin("--repeat", 12) as engine:
+        wait_until(lab.began)
+        for times in range(1, 11):
+            lab.wait_for(lambda state: status(state, "far") == "up")
+            noticed = host_events(lab, "away")
+            (lab.board / "one").touch()
+            if times % 2:  # else it goes silent while a run is ending
+                wait_until(lambda: not (lab.board / "one").exists())
+            relay.go_silent()
+            wait_until(lambda: host_events(lab, "away") > noticed)  # noqa: B023
+        lab.go()
+        assert engine.wait(60) == 0
+    assert lab.causes() == ["pass"] * 12
+    assert len(lab.began()) == len(set(lab.began())) == 12
+
+
+def test_a_host_that_vanishes_leaves_its_finished_runs_here_and_resume_runs_only_the_rest(ssh_lab, site, home):
+    lab, doomed = ssh_lab, site.box("doomed")
+    site.introduce(home, doomed=doomed.port)
+    lab.hosts(doomed={"slots": 1, "patience": 0.2})
+    for name in ("a", "b", "c", "d", "e", "f"):
+        lab.scenario(name, files={"setup.sh": "exit 3\n"} if name == "c" else {})
+    lab.agent(f'echo $TASK >> "$BOARD/tasks"; {spends_a_dollar()}; [ $TASK = d ] && sleep 1000; {WORKS}', logged=True)
+    with lab.begin() as engine:
+        lab.wait_for(lambda state: state.spent_usd == 3)
+        doomed.vanish()
+        assert engine.wait(60) == 2
+    assert lab.statuses() == ["pass", "pass", "indeterminate", "indeterminate", "skipped", "skipped"]
+    assert "no-host: doomed is lost" in lab.said
+    first, _, _, lost = lab.state.runs.values()
+    assert (lab.results / first.id / "coding-agent-workdir/a.txt").exists()
+    assert (lost.outcome.cause, lost.outcome.triage, lost.spending.usd) == ("host-lost", "host lost", 1)
+    assert lab.quorum("resume").returncode == 64
+
+    doomed.start()
+    lab.quorum("resume")
+    doomed.vanish()
+    assert lab.tally("tasks") == ["a", "b", "d", "e", "f"]
+    assert lab.statuses() == ["pass", "pass", "indeterminate", "indeterminate", "pass", "pass"]
+
+
+def test_the_queue_moves_to_another_host_and_a_lost_run_is_collected_later(ssh_lab, relay):
+    lab = ssh_lab
+    lab.hosts(far={**QUICK, "slots": 1, "patience": 0}, local={"slots": 1})
+    lab.scenario()
+    lab.agent(f"{lab.WAITS}; {WORKS}")
+    with lab.begin("--repeat", 4) as engine:
+        wait_until(lambda: len(lab.began()) == 2)
+        relay.refusing = True
+        relay.go_silent()
+        lab.wait_for(lambda state: state.tally["indeterminate"])
+        lab.go()
+        assert engine.wait(60) == 2
+    assert lab.causes() == ["host-lost", "pass", "pass", "pass"]
+    relay.refusing = False
+    assert lab.quorum("resume").returncode == 0
+    assert (lab.causes(), len(lab.began())) == (["pass"] * 4, 4)
+
+
+def test_a_lease_binds_a_run_that_cannot_be_reached(ssh_lab, relay):
+    lab = ssh_lab
+    lab.hosts(far={**QUICK, "slots": 2})
+    lab.scenario()
+    spending = "; sleep 0.4; ".join(spends_a_dollar(f"m{number}") for number in range(50))
+    lab.agent(f"{lab.WAITS}; trap 'echo cut >> \"$BOARD/cut\"; exit' INT; {spending}", logged=True)
+    with lab.begin("--repeat", 2, "--budget-usd", 4) as engine:
+        wait_until(lambda: len(lab.began()) == 2)
+        relay.refusing = True
+        relay.go_silent()
+        lab.wait_for(lambda state: status(state, "far") == "away")
+        assert [run.allowance for run in lab.state.running.values()] == [2, 2]
+        lab.go()
+        wait_until(lambda: len(lab.tally("cut")) == 2)
+        relay.refusing = False
+        engine.wait(60)
+    assert lab.causes() == ["budget", "budget"]
+    assert lab.state.spent_usd < 20
+
+
+def test_a_credentials_limit_holds_across_hosts(ssh_lab, provider):
+    lab = ssh_lab
+    lab.credentials(one={"max_concurrency": 1, "base_url": provider.url})
+    lab.scenario()
+    lab.agent(f'mkdir "$BOARD/turn" && sleep 0.2 && rmdir "$BOARD/turn" && {WORKS}')
+    lab.hosts(box={"slots": 4}, local={"slots": 4})
+    assert lab.run_all("--credentials", "one", "--repeat", 4, env={"KEY": "dummy-key"}).returncode == 0
+
+
+@pytest.fixture
+def provider():
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            server.keys.append(self.headers["x-api-key"])
+            self.rfile.read(int(self.headers["content-length"]))
+            reply = {"type": "message", "model": "claude-opus-4-8", "content": [], "stop_reason": "end_turn"}
+            body = json.dumps(reply | {"usage": {"input_tokens": 1, "output_tokens": 1}}).encode()
+            self.send_response(200)
+            self.send_header("content-type", "application/json")
+            self.end_headers()
+            self.wfile.write(body)
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.keys, server.url = [], f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+ASKS = (
+    "/usr/bin/python3 -c \"import os, urllib.request as r; r.urlopen(r.Request(os.environ['ANTHROPIC_BASE_URL'] + "
+    """'/v1/messages', b'{\\"model\\": \\"claude-opus-4-8\\"}', {'x-api-key': os.environ['ANTHROPIC_API_KEY']}))\""""
+)
+
+
+def test_a_key_travels_in_memory_only_or_stays_on_the_host(ssh_lab, site, box, provider, monkeypatch):
+    lab, key = ssh_lab, "dummy-key-from-the-laptop"
+    monkeypatch.setenv("HOST_KEY", key)
+    lab.credentials(one={"api_key_env": "HOST_KEY", "base_url": provider.url})
+    lab.scenario()
+    lab.agent(f"env; {ASKS}; {lab.WAITS}; {WORKS}")
+    with lab.begin("--host", "box", "--credentials", "one") as engine:
+        wait_until(lab.began)
+        for folder, folders, names in os.walk(site.depot):
+            folders[:] = set(folders) - {"libraries", "builds"}
+            assert not any(key.encode() in open(f"{folder}/{name}", "rb").read() for name in names)  # noqa: SIM115
+        for process in box.processes():
+            with suppress(psutil.Error):
+                assert key not in str((process.cmdline(), process.environ()))
+        lab.go()
+        assert engine.wait(60) == 0
+    lab.hosts(box={"keys": "host"})
+    assert lab.run_all("--credentials", "one").returncode == 0
+    assert provider.keys == [key, "key-that-stays-on-the-host"]
+
+
+def test_an_agent_that_only_this_machine_has_is_unavailable_on_the_host(ssh_lab, tmp_path):
+    tool = write(tmp_path / "bin", {"only-here": "#!/bin/sh\n"}) / "only-here"
+    tool.chmod(0o755)
+    ssh_lab.scenario()
+    config = {"name": "stub", "runtime_family": "command", "command": ["only-here"]}
+    write(ssh_lab.root, {"coding_agents/stub.yaml": json.dumps(config)})
+    done = ssh_lab.run_all("--host", "box", env={"PATH": f"{tool.parent}:{os.environ['PATH']}"})
+    assert done.returncode == 2
+    assert "on box, only-here is not installed" in done.stdout
+
+
+@pytest.mark.needs("claude")
+def test_a_laptop_without_the_cli_rehearses_it_on_the_host(ssh_lab):
+    where = ("--lab", bundled_root(), "--results-root", ssh_lab.results, "--host", "box", "--json")
+    chosen = ("00-quorum-smoke-hello-world", "--coding-agent", "claude", "--rehearse", "--driver", "script")
+    done = ssh_lab.quorum("run", *chosen, *where, env={"PATH": "/usr/bin:/bin"})
+    verdict = json.loads(done.stdout)
+    assert (verdict["final"], verdict["provenance"]["host"]) == ("pass", "big-box")
+    assert "Claude Code" in verdict["provenance"]["agent_cli_version"]
