@@ -60,3 +60,8 @@ async def test_an_unknown_model_has_no_cost_and_cannot_run_on_under_a_cap(rig):
     assert [(await rig.ask(tap, model="zzz-9")).status for _ in range(2)] == [200, 400]
     assert tap.charges[0].usd is None
     assert "zzz-9 has no known price" in tap.fatal.message
+
+
+async def test_the_cost_cap_is_on_the_sum_of_the_responses(rig):
+    tap, _ = await rig.scripted("anthropic", caps=Caps(max_run_cost_usd=2), **ONE_DOLLAR)
+    assert [(await rig.ask(tap, model="zzz-9")).status for _ in range(3)] == [200, 200, 400]

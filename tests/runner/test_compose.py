@@ -16,8 +16,8 @@ def record(passed=True, phase="post", **fields):
     return CheckRecord(check="file-exists", args=("a",), passed=passed, phase=phase, **fields)
 
 
-def judged(status):
-    return {"needs_judge": True, "judgement": Judgement(status=status) if status else None}
+def judged(status, **fields):
+    return {"needs_judge": True, "judgement": Judgement(status=status, **fields) if status else None}
 
 
 PASSED, FAILED, BROKEN = record(), record(False), record(False, broken=True)
@@ -36,6 +36,7 @@ BLIND = record(False, broken=True, detail=GAP)
         (Facts(records=[FAILED, BROKEN]), "fail", None),
         (Facts(records=[PASSED, BLIND], trace_gap=GAP), "indeterminate", "no-trace"),
         (Facts(records=[FAILED, BLIND], trace_gap=GAP), "fail", None),
+        (Facts(records=[BROKEN, FAILED], trace_gap=GAP), "indeterminate", "check-broken"),
         (Facts(records=[PASSED], trace_gap=GAP), "pass", None),
         (Facts(records=[FAILED], manifest_mismatch="one is missing"), "indeterminate", "check-broken"),
         (Facts(records=[PASSED], violations=["too many files"]), "fail", None),
@@ -50,6 +51,7 @@ BLIND = record(False, broken=True, detail=GAP)
         (Facts(records=[PASSED], **judged("investigate")), "indeterminate", "judge-unsure"),
         (Facts(records=[PASSED], **judged("errored")), "indeterminate", "judge-errored"),
         (Facts(records=[PASSED], **judged(None)), "indeterminate", "judge-errored"),
+        (Facts(records=[PASSED], **judged("errored", scripted=True)), "indeterminate", "judge-errored"),
     ],
 )
 def test_rules_of_evidence(facts, final, cause):
@@ -60,6 +62,7 @@ def test_rules_of_evidence(facts, final, cause):
 def test_score_is_the_passed_share_of_post_check_weight():
     records = [record(phase="pre", weight=9), record(weight=3), record(False)]
     assert compose(Facts(records=records)).score == 75
+    assert compose(Facts(records=[*records, BLIND], trace_gap=GAP)).score is None
 
 
 records = st.sampled_from([PASSED, PASSED, FAILED, BROKEN, BLIND, record(phase="pre"), record(False, "pre")])

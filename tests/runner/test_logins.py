@@ -23,6 +23,7 @@ tokens["tokens"]["refresh_token"] = "refresh-" + os.urandom(8).hex()
 server.write_text(tokens["tokens"]["refresh_token"])
 login.write_text(json.dumps(tokens))
 pathlib.Path("a.txt").write_text(login.read_text())
+if os.environ.get("MUTE"): sys.exit()
 log = login.parent / "sessions/rollout-1.jsonl"
 log.parent.mkdir()
 message = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": login.read_text()}]}
@@ -124,3 +125,24 @@ def test_a_refresh_survives_the_engines_death(tmp_path):
     reclaim([Login(tmp_path / "source", "auth.json")], tmp_path / "home", Scrubber())
     assert (tmp_path / "source").read_bytes() == login("new")
     assert not (tmp_path / "home/auth.json").exists()
+
+
+def test_an_older_copy_does_not_replace_the_login_after_the_engines_death(tmp_path):
+    write(tmp_path, {"source": login("new"), "home/auth.json": login("old")})
+    os.utime(tmp_path / "home/auth.json", (1, 1))
+    reclaim([Login(tmp_path / "source", "auth.json")], tmp_path / "home", Scrubber())
+    assert (tmp_path / "source").read_bytes() == login("new")
+
+
+async def test_an_agent_cannot_move_the_operator_to_another_account(tmp_path):
+    lent = Login(write(tmp_path, {"source": login("old")}) / "source", "auth.json")
+    loan = Loan([lent], tmp_path / "home", Scrubber(), shared=False)
+    await loan.begin()
+    (tmp_path / "home/auth.json").write_bytes(login("new", account="theirs"))
+    loan.end()
+    assert lent.source.read_bytes() == login("old")
+
+
+async def test_a_real_agent_that_logs_nothing_is_not_graded(subscriber):
+    verdict = (await subscriber[0](MUTE="1")).verdict
+    assert (verdict.final, verdict.error.cause) == ("indeterminate", "no-trace")

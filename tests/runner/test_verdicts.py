@@ -8,8 +8,9 @@ import sys
 import pytest
 
 from quorum_engine.contracts.run import Caps
+from quorum_engine.runner import run
 from tests.support.campaigns import WORKS, calls, provider_fails, says, spends_a_dollar
-from tests.support.runs import run_once
+from tests.support.runs import Ran, run_once
 
 CUT_LINE = (
     """printf '{"type":"assistant","message":{"id":"m9","content":[{"type":"tool_use","name":"Ed' >> ~/log.jsonl"""
@@ -71,10 +72,37 @@ async def test_time_that_runs_out_while_the_provider_refuses_is_not_the_agents_f
     assert ruling(ran) == ("indeterminate", "rate-limited")
 
 
-async def test_a_cap_is_enforced_from_the_log_where_there_is_no_gateway(play):
-    script = f"{says(input_tokens=5)}; {says(response='m2', input_tokens=5)}; sleep 1000"
-    ran = await play(script, conditions={"caps": Caps(max_turns=1)})
-    assert (ran.verdict.final, ran.verdict.limit_reached) == ("fail", "turns")
+@pytest.mark.parametrize(
+    ("caps", "limit"),
+    [(Caps(max_turns=1), "turns"), (Caps(max_tokens=300_000), "tokens"), (Caps(max_run_cost_usd=1.5), "cost")],
+)
+async def test_a_cap_is_enforced_from_the_log_where_there_is_no_gateway(play, caps, limit):
+    ran = await play(f"{spends_a_dollar()}; {spends_a_dollar('m2')}; sleep 1000", conditions={"caps": caps})
+    assert (ran.verdict.final, ran.verdict.limit_reached) == ("fail", limit)
+
+
+async def test_a_budget_cuts_a_run_that_only_its_log_meters(play):
+    spends = spends_a_dollar("'$n'")
+    script = f"for n in $(seq 9999); do {spends}; sleep 0.1; done"
+    assert ruling(await play(script, conditions={"ran": Ran(budget_usd=1)})) == ("indeterminate", "budget")
+
+
+async def test_checks_that_differ_from_their_manifest_pass_nothing(play):
+    entry = {"phase": "post", "check": "git-repo", "args": [], "negated": False, "count": 1}
+    ran = await play(WORKS, files={"checks-manifest.json": json.dumps({"schema_version": 1, "entries": [entry]})})
+    assert ruling(ran) == ("indeterminate", "check-broken")
+
+
+async def test_a_failure_on_a_disk_that_filled_up_is_not_the_agents(play, monkeypatch):
+    monkeypatch.setattr(run, "FULL_DISK_BYTES", 1 << 62)
+    assert ruling(await play("true")) == ("indeterminate", "internal")
+    assert ruling(await play(provider_fails(401))) == ("indeterminate", "auth"), "the first cause stands"
+
+
+async def test_a_launch_folder_that_is_not_there_is_the_setups_fault(play):
+    ran = await play(WORKS, files={"setup.sh": "#!/bin/bash\necho nowhere > .quorum-launch-cwd\n"})
+    assert ruling(ran) == ("indeterminate", "setup-failed")
+    assert ".quorum-launch-cwd names nowhere" in ran.verdict.final_reason
 
 
 async def test_code_of_the_agents_that_loops_under_a_check_fails(play, stubs):
@@ -176,3 +204,11 @@ async def test_the_run_folder_has_tsqs_shape_and_is_private(play):
     files = [path for path in ran.run_dir.iterdir() if path.is_file()]
     assert {"trajectory.json", "credentials.snapshot.yaml", "changes.diff"} <= {path.name for path in files}
     assert all(path.stat().st_mode & 0o077 == 0 for path in (ran.run_dir, *files))
+
+
+async def test_a_subagent_on_the_right_model_does_not_excuse_a_main_agent_on_another(play, stubs):
+    stubs.credentials(mine={"gateway": False})
+    child = says(response="m2", input_tokens=9).replace('{"type"', '{"isSidechain": true, "agentId": "a", "type"', 1)
+    script = f"{child}; {says(model='gpt-5.5', input_tokens=9)}; {WORKS}"
+    ran = await play(script, conditions={"credential": "mine", "env": {"KEY": "dummy"}})
+    assert ruling(ran) == ("indeterminate", "wrong-model")

@@ -28,3 +28,7 @@ def test_a_tree_is_cleaned_in_place_and_nothing_behind_a_link_is_touched(tmp_pat
     assert (tmp_path / "run/locked").read_text() == f"a{'*' * len(SECRET)}b"
     assert (tmp_path / "run/locked").stat().st_mode & 0o777 == 0o400
     assert SECRET in (tmp_path / "outside").read_text()
+
+
+def test_a_secret_that_holds_another_is_cleaned_whole():
+    assert set(Scrubber([SECRET, f"{SECRET}-and-more"]).text(f"{SECRET}-and-more")) == {"*"}
