@@ -69,7 +69,7 @@ def test_what_would_waste_a_run_is_fatal(findings, line, said):
         ("not check-transcript tool-count Read lt 0; git-repo", "whatever the agent does"),
         ("check-transcript work-contains Done", "whatever the agent does"),
         ("file-exists a b", "ignores 'b'"),
-        ("grep -q 'a b' c", "wrap it in command-succeeds"),
+        ("grep -q 'a b' c\nfile-exists c", "wrap it in command-succeeds"),
         ("file-exists a &", "background"),
         ('file-exists "$QUORUM_WORKDIR/a"', "relative path"),
         ("not file-exists a; git-clean; check-transcript tool-count Edit lte 2", "idle agent"),

@@ -107,11 +107,11 @@ class Baseline:
         if ".gitignore" in entries and (text := read_beneath(self._workdir, f"{folder}.gitignore")):
             from pathspec import GitIgnoreSpec
 
-            rules = []
+            rules = GitIgnoreSpec([])
             for line in text.decode("utf-8-sig", "replace").splitlines():
                 with suppress(ValueError, re.error):  # git lets a malformed pattern match nothing
-                    rules += GitIgnoreSpec.from_lines([line]).patterns
-            self._rules[folder] = GitIgnoreSpec(rules)
+                    rules += GitIgnoreSpec.from_lines([line])
+            self._rules[folder] = rules
 
     def _is_ignored(self, path: str) -> bool:
         end = len(path) - 1
