@@ -55,7 +55,7 @@ def run_all(
     if setting.dry_run:
         return plan_view.show(draft, as_json=watching.as_json)
     plan_view.warn(draft)
-    batch_dir = asyncio.run(create_batch(draft))
+    batch_dir = _created(draft)
     keep_baseline(batch_dir, baselines)
     with suppress(ConfigError):  # a broken scenario that is not selected must not stop the batch
         write_grid_manifest(lab, draft.out_root / GRID_MANIFEST)
@@ -81,7 +81,7 @@ def run_one(
         if watching.junit:
             junit_file.write(watching.junit, BatchState(opening(draft, scenario, {})))
         return 2
-    batch_dir = asyncio.run(create_batch(draft))
+    batch_dir = _created(draft)
     keep_baseline(batch_dir, baselines)
     if setting.on:
         return _send_away(batch_dir, setting.on, draft.lab, watching)
@@ -194,6 +194,11 @@ def conduct_away(away: "Away", commands: Sequence[Command], watching: Watching) 
     if watching.junit:
         junit_file.around(lambda: ending, watching.junit, batch_dir)
     return _status(ending, _concluded(batch_dir, ending, watching))
+
+
+def _created(draft: Draft) -> Path:
+    with output.working("Copying scenarios and plugins"):
+        return asyncio.run(create_batch(draft))
 
 
 def _reported(batch_dir: Path, commands: Sequence[Command], watching: Watching) -> tuple[Ending, Decided]:

@@ -3,7 +3,7 @@
 import io
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import TYPE_CHECKING
 
 from quorum_engine.contracts.errors import ConfigError
@@ -44,6 +44,11 @@ def console(*, no_color: bool = False, stderr: bool = False) -> "Console":
     if no_color or made.no_color:
         return Console(markup=False, emoji=False, highlight=False, stderr=stderr, width=width, color_system=None)
     return made
+
+
+def working(doing: str) -> AbstractContextManager[object]:
+    """A spinner on standard error, if that is a terminal."""
+    return console(stderr=True).status(doing) if sys.stderr.isatty() else nullcontext()
 
 
 def print_json(value: object) -> None:

@@ -33,7 +33,8 @@ def write(batch_dir: Path, paths: list[Path], format: str | None, evidence_runs:
     for path in paths:
         refuse_unwritable(path, "--out")
     for path, chosen in formats.items():
-        save(path, _render(chosen, state, batch_dir, evidence_runs), "--out")
+        with output.working("Writing the report"):
+            save(path, _render(chosen, state, batch_dir, evidence_runs), "--out")
         if not as_json:
             print(safe_line(str(path.absolute())))
     if as_json:

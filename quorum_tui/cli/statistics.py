@@ -65,10 +65,11 @@ def metrics(
     from quorum_engine.store import targets
 
     root = targets.results_root(lab, results_root)
-    source = load_sources([*(sources or ()), *(every_batch(root) if every else ())], root)
-    if traces:
-        read_traces(source)
-    found = measure(source, k, cost_budget=cost_budget, safety=safety, probe_baseline=probe_baseline)
+    with output.working("Reading results"):
+        source = load_sources([*(sources or ()), *(every_batch(root) if every else ())], root)
+        if traces:
+            read_traces(source)
+        found = measure(source, k, cost_budget=cost_budget, safety=safety, probe_baseline=probe_baseline)
     written = write_signals(signals_dir, found, signal_metric, signal_threshold) if signals_dir else None
     if as_json:
         output.print_json(found.document())

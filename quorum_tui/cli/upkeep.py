@@ -84,7 +84,7 @@ def export_runs(
         if not folder.is_dir():
             folder = targets.find_target(source, targets.results_root(lab, results_root))
         head = asyncio.run(revision(superpowers_repo, opened.environment)) if superpowers_repo else None
-        with output.console(stderr=True).status("Exporting"):
+        with output.working("Exporting"):
             manifest = export.export(folder, out, opened, head)
     _report(as_json, manifest, [f"{figures.count(len(manifest['runs']), 'run')} exported to {out}"])
 
@@ -103,7 +103,7 @@ def prune(
     from quorum_engine.store import targets
 
     root, opened = targets.results_root(lab, results_root), Lab(lab)
-    with output.console(stderr=True).status("Pruning" if apply else "Measuring"):
+    with output.working("Pruning" if apply else "Measuring"):
         found = list(pruning.prunable(root, older_than_days))
         for run in found if apply else ():
             pruning.prune(root, run, opened)

@@ -29,7 +29,7 @@ def load_state(batch_dir: Path) -> BatchState:
         return fold(tsq_events(batch_dir))
     was_alive = engine_alive(batch_dir)
     try:
-        state = fold(JournalReader(batch_dir).read())
+        state = fold(JournalReader(batch_dir).stream())
     except LookupError as error:
         raise ConfigError(f"{batch_dir / JOURNAL}: an event names {error}, which no earlier line has") from error
     if state.engine == "up" and not (was_alive or engine_alive(batch_dir)):

@@ -26,7 +26,7 @@ class BatchBusy(ConfigError):
 class Ledger:
     def __init__(self, batch_dir: Path) -> None:
         reader = JournalReader(batch_dir)
-        self.state: BatchState = fold(reader.read())
+        self.state: BatchState = fold(reader.stream())
         self.listeners: list[Callable[[j.Event], None]] = []
         self.fault: str | None = None
         """Why results cannot be stored. Nothing new starts once it is set."""

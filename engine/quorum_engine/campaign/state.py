@@ -248,7 +248,8 @@ class BatchState:
 
 def fold(events: Iterable[j.Event]) -> BatchState:
     """The state after `events`, the first of which opens the batch."""
-    opened, *rest = events
+    rest = iter(events)
+    opened = next(rest, None)
     if not isinstance(opened, j.Opened):
         raise ValueError("a journal starts with its `opened` event")
     state = BatchState(opened)

@@ -13,6 +13,7 @@ _PIECE = r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^ \t\n'"\\;&|()<>`]"""
 _PIECES = re.compile(_PIECE, re.DOTALL)
 WORD = f"(?:{_PIECE})++"
 _COMMAND = re.compile(f"(?:(?!#){WORD}[ \t]*+)++")
+_BARE = re.compile(r"[A-Za-z0-9_./-]+")
 _OPENING = re.compile(r"(pre|post)[ \t]*\(\)[ \t]*\{")
 _EXPANDS_IN_QUOTES = re.compile(r'`|\$(?!"\Z)')
 _ESCAPED_IN_QUOTES = re.compile(r'\\(?:([$`"\\])|\n)')
@@ -31,6 +32,8 @@ class NotPlain(NamedTuple):
 
 def word_value(written: str) -> str:
     """The word after quote removal, or an Unexpanded if bash would do more to it."""
+    if _BARE.fullmatch(written):
+        return written
     pieces = _PIECES.findall(written)
     if sum(map(len, pieces)) != len(written) or any(map(_expands, pieces)):
         return Unexpanded(written)

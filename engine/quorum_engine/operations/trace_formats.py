@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from glob import escape
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 
 from quorum_engine.agents.registry import adapter_class, dialect_class, families
@@ -16,7 +16,7 @@ from quorum_engine.sandbox.beneath import open_beneath, read_beneath, walk_benea
 from quorum_engine.trace.agentdojo import from_agentdojo, is_agentdojo
 from quorum_engine.trace.atif_import import from_atif, is_atif
 from quorum_engine.trace.dialect import Dialect, LogPlace, Record
-from quorum_engine.trace.documents import read_items
+from quorum_engine.trace.documents import read_items, read_whole
 from quorum_engine.trace.lines import MAX_RECORD
 from quorum_engine.trace.otel import from_otel
 from quorum_engine.trace.reader import LogReader
@@ -62,11 +62,9 @@ def detect_format(path: Path) -> Format | None:
 def sample_records(file: Path) -> Iterator[Record]:
     """The first records of a file of JSON lines, or the one record of a JSON document."""
     with suppress(OSError), open_beneath(file.parent, file.name) as content:
-        if is_document(file):
-            yield from filter(None, [parse_record(content.read(MAX_RECORD))])
-        else:
-            lines = iter(lambda: content.readline(MAX_RECORD), b"")
-            yield from filter(None, map(parse_record, islice(lines, _SAMPLED_LINES)))
+        pieces = [content.read(MAX_RECORD)] if is_document(file) else iter(lambda: content.readline(MAX_RECORD), b"")
+        whole = takewhile(lambda piece: len(piece) < MAX_RECORD, islice(pieces, _SAMPLED_LINES))
+        yield from filter(None, map(parse_record, whole))
 
 
 def is_document(file: Path) -> bool:
@@ -122,7 +120,9 @@ def _read_atif(path: Path) -> Iterator[SessionEvent]:
 
 
 def _trajectory(folder: Path, name: str) -> Record:
-    document = parse_record(read_beneath(folder, name, 4 * MAX_RECORD) or b"")
+    document = None
+    with suppress(OSError):
+        document = parse_record(read_whole(folder, name))
     if document is None or not isinstance(document.get("steps"), list):
         raise ValueError(f"{name} is not an ATIF trajectory")
     return document

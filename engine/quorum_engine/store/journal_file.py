@@ -1,7 +1,9 @@
 """Appends to, and reads, a batch's journal."""
 
 import os
+from collections.abc import Iterator
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
@@ -25,20 +27,27 @@ class JournalReader:
         return self._path.stat().st_size - self.offset
 
     def read(self) -> list[Event]:
+        return list(self.stream())
+
+    def stream(self) -> Iterator[Event]:
+        """The same as `read`, without holding the events. They count as read once the last has been taken."""
+        offset, number, is_open = self.offset, self._lines, bool(self.offset)
         with self._path.open("rb") as file:
-            file.seek(self.offset)
-            data = file.read()
-        *lines, rest = data.split(b"\n")
-        events = [self._parse(line, self._lines + index) for index, line in enumerate(lines, 1) if line.strip()]
-        if not self.offset and not (events and isinstance(events[0], Opened)):
+            file.seek(offset)
+            for line in takewhile(lambda line: line.endswith(b"\n"), file):
+                offset, number = offset + len(line), number + 1
+                if not line.isspace():
+                    event = self._parse(line, number)
+                    if not (is_open := is_open or type(event) is Opened):
+                        break
+                    yield event
+        if not is_open:
             raise ConfigError(f"{self._path}:1: the journal does not start with its `opened` event")
-        self.offset += len(data) - len(rest)
-        self._lines += len(lines)
-        return events
+        self.offset, self._lines = offset, number
 
     def _parse(self, line: bytes, number: int) -> Event:
         try:
-            event = _events().validate_json(line)
+            event = _events().validator.validate_json(line)
         except ValidationError as error:
             raise ConfigError(f"{self._path}:{number}: not a journal event: {error.errors()[0]['msg']}") from error
         if type(event) is Opened and event.version > JOURNAL_VERSION:

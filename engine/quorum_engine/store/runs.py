@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from quorum_engine.contracts.verdict import Verdict
 
 VERDICT_SCHEMA = 1
+MAX_JSON_BYTES = 512 << 20
 
 
 def allocate(parent: Path, prefix: str) -> Path:
@@ -32,7 +33,7 @@ def allocate(parent: Path, prefix: str) -> Path:
 def regrades(run_dir: Path) -> list[Path]:
     """The folders of a run's finished regrades, oldest first."""
     try:
-        names = sorted(os.listdir(run_dir / layout.REGRADES))
+        names = sorted(os.listdir(f"{run_dir}/{layout.REGRADES}"))
     except OSError:
         return []
     return [folder for name in names if ((folder := run_dir / layout.REGRADES / name) / layout.VERDICT).is_file()]
@@ -45,7 +46,10 @@ def verdict_path(run_dir: Path) -> Path:
 
 def read_json(path: Path) -> Any:
     try:
-        return orjson.loads(path.read_text("utf-8-sig"))
+        with open(path, "rb", buffering=0) as file:
+            if os.fstat(file.fileno()).st_size > MAX_JSON_BYTES:
+                raise ConfigError(f"{path}: is larger than {MAX_JSON_BYTES >> 20} MiB")
+            return orjson.loads(file.read().decode("utf-8-sig"))
     except OSError as error:
         raise ConfigError(f"{path}: {error.strerror}") from error
     except ValueError as error:

@@ -1,6 +1,7 @@
 """Reads a whole file of JSON, whether it is one value, a value a line, or values run together."""
 
 import json
+import os
 import re
 from pathlib import Path
 from typing import Any
@@ -16,14 +17,19 @@ _BLANK = re.compile(r"\s*")
 _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 
 
+def read_whole(folder: Path, name: str) -> bytes:
+    """Raises OSError, or ValueError for a file past MAX_BYTES."""
+    with open_beneath(folder, name) as file:
+        if os.fstat(file.fileno()).st_size > MAX_BYTES:
+            raise ValueError(f"larger than {MAX_BYTES >> 20} MiB")
+        return file.read()
+
+
 def read_text(path: Path) -> str:
     """Raises OSError, or ValueError for a folder or a file past MAX_BYTES."""
     if path.is_dir():
         raise ValueError("this format is read from one file, not from a folder")
-    with open_beneath(path.parent, path.name) as file:
-        if path.stat().st_size > MAX_BYTES:
-            raise ValueError(f"larger than {MAX_BYTES >> 20} MiB")
-        return file.read().decode("utf-8-sig", errors="replace")
+    return read_whole(path.parent, path.name).decode("utf-8-sig", errors="replace")
 
 
 def read_items(path: Path) -> list[Any]:
