@@ -4,14 +4,11 @@ import asyncio
 import gc
 import shlex
 import signal
-from collections.abc import Iterable
-from functools import partial
 from typing import Any
 
 import textual.screen
 from textual import events
-from textual.app import App, SystemCommand
-from textual.command import CommandPalette
+from textual.app import App
 from textual.driver import Driver
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
@@ -35,20 +32,15 @@ class Cockpit(App[Exception], inherit_bindings=False):
 
     TITLE = "quorum"
     KEYS_TITLE = "Everywhere"
-    ALLOW_SELECT = False
+    ALLOW_SELECT = ENABLE_COMMAND_PALETTE = False
     NOTIFICATION_TIMEOUT = 4
     CSS = """
     Toast { width: auto; max-width: 70%; padding: 0 2; background: $surface; }
     ToastRack { margin-bottom: 2; }
-    CommandPalette { background: $background 55%; }
-    CommandPalette > Vertical { margin-top: 2; max-width: 76; }
-    CommandPalette SearchIcon { display: none; }
-    CommandPalette #--input, CommandPalette #--input.--list-visible { border: none; }
-    CommandPalette CommandList { border-bottom: blank; }
     """
     BINDINGS = [
         key("?", "help", "help", "List the keys that work here", bar=True),
-        key("ctrl+p :", "command_palette", "commands", "Find an action by name"),
+        key("ctrl+p :", "commands", "commands", "Find an action by name"),
         key("t", "switch_theme", "theme", "Switch between the dark and the light theme"),
         key("q ctrl+c", "quit", "detach", "Leave the cockpit; runs go on", bar=True),
     ]
@@ -77,7 +69,7 @@ class Cockpit(App[Exception], inherit_bindings=False):
 
     async def on_event(self, event: events.Event) -> None:
         """Finishes each key before the next, so that keys typed ahead reach the screen that earlier ones open."""
-        if not isinstance(event, events.Key) or event.is_forwarded or isinstance(self.screen, CommandPalette):
+        if not isinstance(event, events.Key) or event.is_forwarded:
             await super().on_event(event)
             return
         await self.screen._mounted_event.wait()
@@ -100,12 +92,11 @@ class Cockpit(App[Exception], inherit_bindings=False):
             safe_line(message, 400), title=safe_line(title), severity=severity, timeout=timeout, markup=False
         )
 
-    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        for node, bindings in screen.key_groups() if isinstance(screen, Page) else ():
-            for binding in bindings:
-                if binding.action != "command_palette":
-                    run = partial(self.run_action, binding.action, node)
-                    yield SystemCommand(binding.tooltip, f"key: {binding.key_display}", run)
+    def action_commands(self) -> None:
+        from quorum_tui.screens.commands import CommandsScreen
+
+        if isinstance(self.screen, Page):
+            self.push_screen(CommandsScreen(self.screen.key_groups()))
 
     def action_help(self) -> None:
         from quorum_tui.screens.help import HelpScreen

@@ -30,11 +30,6 @@ class Palette:
             background=grounds["page"],
             surface=grounds["bar"],
             panel=grounds["bar"],
-            variables={
-                "block-cursor-background": grounds["cursor"],
-                "block-cursor-foreground": inks["text"],
-                "block-cursor-blurred-background": grounds["cursor"],
-            },
         )
 
     def style(self, ink: str) -> Style:

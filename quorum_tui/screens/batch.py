@@ -24,6 +24,7 @@ MOST_PINS = 4
 _PATIENCE_SECONDS = 0.3
 _SIDE_BY_SIDE = 110
 _NARROWEST_GRID = 48
+_ROOMY_PANE = 78
 _SHORTEST_CAUSES = 7
 
 
@@ -76,8 +77,8 @@ class BatchScreen(SteeringPage):
                 area.height // 2 if self._active is self.causes else min(needed, max(area.height // 2, 7))
             )
         else:
-            most = min(max(area.width * 9 // 20, grid.width_needed(grid.measures.tight)), area.width * 11 // 20)
-            side, pane = area.split_vertical(min(max(grid.width_needed(grid.measures.roomy), _NARROWEST_GRID), most))
+            most = min(max(area.width - _ROOMY_PANE, grid.width_needed(grid.measures.tight)), area.width * 11 // 20)
+            side, pane = area.split_vertical(max(min(grid.width_needed(grid.measures.roomy), most), _NARROWEST_GRID))
             if side.height >= 3 * _SHORTEST_CAUSES:
                 above, below = side.split_horizontal(min(needed, side.height - max(side.height // 4, _SHORTEST_CAUSES)))
                 return {grid: above, self.causes: below, self.pane: pane}
@@ -107,8 +108,8 @@ class BatchScreen(SteeringPage):
     async def _follow(self) -> None:
         try:
             await self.live.follow()
-        except* ConfigError as errors:
-            self.app.exit(errors.exceptions[0])
+        except* (ConfigError, OSError) as errors:
+            self.app.exit(ConfigError(f"cannot follow the batch: {errors.exceptions[0]}"))
 
     def sample(self, changed: set[Ticket]) -> None:
         if not self.grid.is_open:

@@ -53,7 +53,7 @@ class Comparison(Reader):
         super().__init__()
         self.live, self._runs = live, runs
         self._finding = ""
-        self._parted: int | None = None
+        self._pairs: list[Pair] = []
 
     def on_mount(self) -> None:
         self.show(Viewport(Document(self._blocks, "Neither run made a tool call.")))
@@ -68,14 +68,14 @@ class Comparison(Reader):
 
     async def _open(self) -> None:
         await self.load()
-        if self._parted is not None:
-            await self.go_to(self._parted, expand=True)
+        if (parted := parting(self._pairs)) is not None:
+            await self.go_to(parted, expand=self._pairs[parted].kind == "changed")
 
     async def _blocks(self) -> list[Block]:
         left, right = [await _calls(self.live.client, run) for run in self._runs]
         calls = ([step.event for step in steps if isinstance(step.event, Call)] for steps in (left, right))
-        pairs = await asyncio.to_thread(align, *calls)
-        self._parted = parted = parting(pairs)
+        pairs = self._pairs = await asyncio.to_thread(align, *calls)
+        parted = parting(pairs)
         if parted is None:
             self._finding = "the same calls throughout"
         else:
@@ -93,7 +93,9 @@ class Comparison(Reader):
     def _lines(self, steps: list[Step | None], pair: Pair, parts: bool, expanded: bool) -> Iterator[Line]:
         if parts:
             yield Line(fit([("╌╌ they part here ", "accent")], self.inner.width, filler=("╌", "accent")), single=True)
-        heads = [fit(step.summary(), self._half, step.status()) if step else [] for step in steps]
+        heads = [
+            fit(step.summary(), self._half, step.status()) if step else [("no call", "dim italic")] for step in steps
+        ]
         yield Line(self._beside(heads[0], heads[1], _SIGNS[pair.kind]), single=True)
         details = [list(self._details(step)) if step and expanded else [] for step in steps]
         for left, right in zip_longest(*details, fillvalue=()):

@@ -39,6 +39,10 @@ class Prompt(ModalScreen[str | None]):
         self._input = SafeInput(text, safe_line(hint), compact=True, select_on_focus=False)
         self._input.cursor_blink = False
 
+    @property
+    def text(self) -> str:
+        return self._input.value
+
     def compose(self) -> ComposeResult:
         yield Horizontal(Label(self._label, markup=False), self._input)
 
@@ -54,14 +58,14 @@ class Prompt(ModalScreen[str | None]):
             self._on_change(event.value)
 
     def action_accept(self) -> None:
-        self.dismiss(self._input.value)
+        self.dismiss(self.text)
 
 
 class Confirm(ModalScreen[bool]):
     DEFAULT_CSS = "Confirm { background: $background 55%; }"
     BINDINGS = [
-        key("y enter", "dismiss(True)", "yes", "Go ahead"),
-        key("n escape q ctrl+c", "dismiss(False)", "no", "Cancel"),
+        key("y", "answer(True)", "yes", "Go ahead"),
+        key("n escape q ctrl+c", "answer(False)", "no", "Cancel"),
     ]
 
     def __init__(self, question: str, details: Sequence[str], verb: str) -> None:
@@ -71,6 +75,9 @@ class Confirm(ModalScreen[bool]):
     def compose(self) -> ComposeResult:
         self.on_resize()
         yield self._card
+
+    def action_answer(self, yes: bool) -> None:
+        self.dismiss(yes)
 
     def on_resize(self) -> None:
         room, details = self.app.size, self._card.details
@@ -86,8 +93,8 @@ class _Card(Panel, can_focus=True):
 
     def draw(self) -> list[Strip]:
         ink = "fail" if self._verb == "stop" else "accent"
-        yes = (f" y {self._verb} ", f"inverse on-{ink}@screen.dismiss(True)")
-        no = (" n cancel ", "on-bar@screen.dismiss(False)")
+        yes = (f" y {self._verb} ", f"inverse on-{ink}@screen.answer(True)")
+        no = (" n cancel ", "on-bar@screen.answer(False)")
         details = [self.row([(f" {line}", "")]) for line in self.details]
         rows = [self.row([]), *details, self.row([]), self.row([(" ", ""), yes, ("  ", ""), no])]
         return self.framed(rows, ([(self.question, "bold")], []))

@@ -3,9 +3,11 @@
 import asyncio
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from quorum_engine.campaign.client import BatchClient
 from quorum_engine.campaign.state import BatchState, Run, fold
+from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.contracts.journal import Event, Ticket
 from quorum_engine.sandbox import layout
 
@@ -51,6 +53,7 @@ class LiveBatch:
     async def follow(self) -> None:
         async with asyncio.TaskGroup() as group:
             group.create_task(self._sample())
+            group.create_task(self._listen())
             async for events in self.client.events():
                 for start in range(0, len(events), _EVENTS_AT_ONCE):
                     await asyncio.sleep(0)
@@ -65,19 +68,12 @@ class LiveBatch:
             self._changed.update(self.state.apply(event))
 
     async def _sample(self) -> None:
-        listened = float("-inf")
         while True:
-            try:
+            with suppress(TimeoutError):
                 async with asyncio.timeout(1 - SAMPLE_SECONDS if self.working else None):
                     await self._news.wait()
-            except TimeoutError:
-                pass
             self._news.clear()
-            if self.ready:
-                self.publish()
-            if self.working and (self._heard or abs(self.clock() - listened) >= _LISTEN_SECONDS):
-                listened = self.clock()
-                await self._listen()
+            self.publish()
             await asyncio.sleep(SAMPLE_SECONDS)
 
     def publish(self) -> None:
@@ -88,6 +84,14 @@ class LiveBatch:
             watcher(changed)
 
     async def _listen(self) -> None:
+        await self.caught_up.wait()
+        while True:
+            with suppress(OSError, ConfigError):  # the run pane reports files that cannot be read
+                self._heard = await self._quiet_runs() if self.working else {}
+            await asyncio.sleep(1 if self._heard else _LISTEN_SECONDS)
+
+    async def _quiet_runs(self) -> dict[str, float]:
+        """When each was last heard."""
         heard = {}
         for run in list(self.state.running.values()):
             if run.phase == "agent" and self.clock() - run.started >= QUIET_SECONDS:
@@ -95,4 +99,4 @@ class LiveBatch:
                 last = file.modified if file else run.started
                 if self.clock() - last >= QUIET_SECONDS:
                     heard[run.id] = last
-        self._heard = heard
+        return heard

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 
 from quorum_engine.campaign.state import Run
 from quorum_engine.contracts.journal import Outcome
@@ -47,7 +48,9 @@ class _Terminal(FileDocument):
 
 
 def _screen_blocks(data: bytes) -> list[Block]:
-    rows = data.decode(errors="replace").rstrip().splitlines()
+    """Empty stretches shrink to one row, so that a short pane shows more than the gap above the prompt."""
+    rows = [row.rstrip() for row in data.decode(errors="replace").rstrip().splitlines()]
+    rows = [row for above, row in pairwise(["", *rows]) if above or row]
     return [block(index, [Line([(row, "")], single=True)]) for index, row in enumerate(rows)]
 
 

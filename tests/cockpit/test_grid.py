@@ -46,7 +46,7 @@ async def test_marked_cells_are_steered_after_one_confirmation_with_a_count():
         await operator.enter("/", "worktree")
         await operator.press("a s")
         await operator.see("Start 6 runs?", "Real money: 3 runs")
-        await operator.press("enter")
+        await operator.press("y")
         await until(lambda: len(client.sent) == 2)
     assert client.sent == [
         Stop(cells=[("cache", "claude"), ("cache", "codex")]),

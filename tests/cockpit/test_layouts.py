@@ -1,6 +1,7 @@
 """The screens as text, and the manual's key tables. `UPDATE_SNAPSHOTS=1` rewrites both."""
 
 import os
+import random
 import re
 from pathlib import Path
 
@@ -25,7 +26,8 @@ TOUR = {
     "causes": ("escape escape c j", "The judge's finding"),
     "pins": ("escape p . p . p h p v", "PASS"),
     "confirm": ("escape X", "Stop 4 runs?"),
-    "help": ("n ?", "Move up"),
+    "commands": ("n : r u n", "Commands"),
+    "help": ("escape ?", "Move up"),
 }
 
 
@@ -73,3 +75,18 @@ def test_the_manual_lists_the_keys_that_are_bound():
     if UPDATE:
         manual.write_text(current)
     assert key_tables() in manual.read_text()
+
+
+async def test_no_order_of_keys_and_events_breaks_it():
+    chance, client = random.Random(1), sample_batch()
+    owners = (Cockpit, BatchScreen, Grid, Reader, PinsScreen)
+    keys = {name for owner in owners for each in offered(owner.BINDINGS) for name in each.key.split(",")}
+    keys = [*sorted(keys - {"q", "ctrl+c"}), *["escape", "enter"] * 6]
+    waiting = [("invoice", "pi", 0), ("cache", "claude", 1), ("worktree-from-main", "pi", 2)]
+    async with cockpit(client, (120, 30)) as operator:
+        for turn in range(30):
+            await operator.press(" ".join(chance.choices(keys, k=5)))
+            if turn % 10 == 0:
+                client.finish(client.start(*waiting.pop()), chance.choice(["pass", "fail", "indeterminate"]))
+        await operator.press("escape " * 8)
+        await operator.see("pass rate")

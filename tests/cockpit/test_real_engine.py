@@ -1,5 +1,6 @@
 """The keys that steer, against the real engine."""
 
+import errno
 import os
 import signal
 
@@ -64,6 +65,16 @@ async def test_the_queue_is_adjusted_and_a_dead_engine_is_resumed(real_batch):
         await operator.press("X y")
         await operator.see("4/4", "finished")
         assert [run.outcome.cause for run in state.cells["endless", "oracle"].runs] == ["interrupted", "stopped"]
+
+
+async def test_it_polls_when_no_watcher_can_be_made(real_batch, monkeypatch):
+    def exhausted(*_, **__):
+        raise OSError(errno.EMFILE, "Too many open files")
+
+    monkeypatch.setattr("watchfiles.awatch", exhausted)
+    async with cockpit(LocalClient(real_batch)) as operator:
+        await operator.press("j l s")
+        await operator.see("Make a.txt.", "sleep 600")
 
 
 async def test_a_batch_of_tsq_opens_in_the_same_views():

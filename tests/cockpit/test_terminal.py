@@ -56,6 +56,16 @@ def test_it_exits_when_its_input_is_at_its_end():
 
 
 @pytest.mark.needs("git", "bash")
+def test_a_broken_journal_ends_it_with_one_line(real_batch):
+    with (real_batch / "journal.jsonl").open("a") as journal:
+        journal.write("nonsense\n")
+    with OnTerminal((*COMMAND, "attach", real_batch), size=(250, 30)) as terminal:
+        assert terminal.exit_status() == 64
+        terminal.see("journal.jsonl:2: not a journal event")
+        assert b"Traceback" not in terminal.output
+
+
+@pytest.mark.needs("git", "bash")
 def test_runs_outlive_the_terminal_and_attach_comes_back(real_batch):
     attach = (*COMMAND, "attach", real_batch)
     for controlling, keys in ((True, "jls"), (False, "jl")):

@@ -35,7 +35,7 @@ class Operator:
             self.app.post_message(Key(name, key if len(key) == 1 else None))
         taken = asyncio.Event()
         self.app.call_later(taken.set)
-        await taken.wait()
+        await until(taken.is_set, 30)
         await self.pilot.pause(0)
 
     async def see(self, *texts, without=(), timeout=30):
