@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test lint agents pins
+.PHONY: setup demo test bench lint agents pins
 
 setup: .venv/installed
 
@@ -17,6 +17,9 @@ demo: setup
 
 test: setup
 	scripts/isolated pytest --numprocesses auto $(ARGS)
+
+bench: setup
+	scripts/isolated python -m benchmarks $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check .

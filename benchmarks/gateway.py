@@ -1,27 +1,20 @@
-"""What the gateway adds to 20 concurrent paced streams, against going direct: `python benchmarks/gateway.py`.
+"""What the gateway adds to 20 concurrent paced streams, against going direct.
 
 The client, the scripted model and the gateway share one event loop, so the gateway's work delays both ends.
-It also times pricing, and `quorum costs` on a large batch.
+It also times pricing.
 """
 
 import asyncio
-import json
 import statistics
-import sys
-import tempfile
 import time
 import timeit
-from pathlib import Path
 
 import orjson
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-
+from benchmarks.harness import row
 from quorum_engine.contracts.tokens import Tokens
 from quorum_engine.gateway.scripted.neutral import Answer
 from quorum_engine.trace.pricing import price
-from tests.support.cli import quorum
-from tests.support.costs import TICKET, Books
 from tests.support.gateway import APIS, inference, key_header, rigged
 
 STREAMS = 20
@@ -29,8 +22,6 @@ ROUNDS = 5
 PACE_SECONDS = 0.02
 ANSWER = Answer("word " * 320)
 CONTEXT = "def f(x):\n    return x\n" * 8700
-TARGET = 0.10
-RUNS = 10_000
 
 
 async def stream(client, api, url, key, body):
@@ -68,33 +59,16 @@ def time_pricing():
     counts = {"input_tokens": 5300, "cache_write_tokens": 300, "cache_read_tokens": 4000, "output_tokens": 80}
     ours = min(timeit.repeat(lambda: price("claude-opus-4-8", tokens), number=1000))
     bare = min(timeit.repeat(lambda: calc_price(Usage(**counts), "claude-opus-4-8"), number=1000))
-    print(f"pricing one response: {ours * 1000:.0f} µs (genai-prices alone: {bare * 1000:.0f} µs)")
-
-
-def time_costs():
-    with tempfile.TemporaryDirectory() as folder:
-        books = Books(Path(folder), repeat=RUNS)
-        for slot in range(RUNS):
-            books.add(1 + slot / 1000, qa_usd=0.1, ticket=TICKET._replace(slot=slot))
-        batch, paths = books.write(), list(Path(folder).glob("*/verdict.json"))
-        ours = min(timeit.repeat(lambda: quorum("costs", batch).check_returncode(), number=1, repeat=3))
-        bare = min(timeit.repeat(lambda: [json.loads(path.read_bytes()) for path in paths], number=1, repeat=3))
-    print(f"quorum costs on {RUNS:,} runs: {ours:.2f} s (json.loads of the verdicts alone: {bare:.2f} s)")
+    row("pricing one response", ours * 1000, "genai-prices' calc_price", bare * 1000, "µs")
 
 
 async def main():
-    print(f"{STREAMS} streams, {len(CONTEXT) // 1000} KB requests, an event each {PACE_SECONDS * 1000:.0f} ms")
-    worst = 0.0
     async with rigged() as rig:
         for api in APIS:
             direct, through = await compare(rig, api)
-            added = through / direct - 1
-            worst = max(worst, added)
-            print(f"{api:17} direct {direct:.3f} s   gateway {through:.3f} s   {added:+.1%} (at most {TARGET:.0%})")
+            row(f"{STREAMS} paced streams, {api}", through * 1000, "going direct", direct * 1000, "ms", target=1.1)
     time_pricing()
-    time_costs()
-    return worst > TARGET
 
 
 if __name__ == "__main__":
-    sys.exit(asyncio.run(main()))
+    asyncio.run(main())

@@ -5,22 +5,17 @@
 LAB has one scenario and one `command` agent. Without it, a lab of the same kind is made here.
 """
 
-import ctypes
-import os
-import resource
 import shlex
-import subprocess
 import sys
-import tempfile
-from contextlib import suppress
+from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks.harness import QUORUM, row
+from benchmarks.harness import QUORUM, best, row, scratch
+from quorum_engine.contracts.agent import AgentConfig
 from quorum_engine.lab.lab import Lab
 from tests.support.campaigns import WORKS, StubLab, calls, says
 
 RUNS, FEW, ROUNDS = 210, 10, 3
-PR_SET_CHILD_SUBREAPER = 36
 SETUP = """#!/bin/bash
 set -e
 git init --quiet --initial-branch main
@@ -53,20 +48,15 @@ def make_lab(folder: Path) -> Path:
     return stubs.root
 
 
-def cpu_seconds(argv: list[str]) -> float:
-    """Of the whole process tree: this process adopts and waits for what a sandbox leaves unreaped."""
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run(argv, check=True, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
-    with suppress(ChildProcessError):
-        while True:
-            os.wait()
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+def subject(lab: Lab) -> tuple[AgentConfig, Path]:
+    """The lab's own agent, and its scenario's setup.sh."""
+    agent = next(lab.agent(name) for name, path in lab.agent_files.items() if path.is_relative_to(lab.root))
+    return agent, lab.scenario(lab.scenario_names()[0]).path / "setup.sh"
 
 
 def commands(lab: Lab, out: Path, runs: int) -> dict[str, list[str]]:
-    agent = next(lab.agent(name) for name, path in lab.agent_files.items() if path.is_relative_to(lab.root))
-    setup = shlex.quote(str(lab.scenario(lab.scenario_names()[0]).path / "setup.sh"))
+    agent, script = subject(lab)
+    setup = shlex.quote(str(script))
     one = f"mkdir -p $dir/w && cd $dir/w && bash {setup} && HOME=$dir {shlex.join(agent.command)}\n{WHAT_CHECKS_START}"
     ours = [*QUORUM, "run-all", "--lab", str(lab.root), "--coding-agents", agent.name, "--out-root", str(out)]
     ours += ["--repeat", str(runs), "--jobs", "2"]
@@ -77,15 +67,16 @@ def commands(lab: Lab, out: Path, runs: int) -> dict[str, list[str]]:
     }
 
 
+def each_run(commands_for: Callable[[int], dict[str, list[str]]], cwd: Path) -> dict[str, float]:
+    """Milliseconds of CPU, net of start-up."""
+    many, few = (best(commands_for(runs), cwd, ROUNDS) for runs in (RUNS, FEW))
+    return {name: (many[name].ms - few[name].ms) / (RUNS - FEW) for name in many}
+
+
 def main() -> None:
-    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch).resolve()
-        lab = Lab(Path(sys.argv[1]) if sys.argv[1:] else make_lab(folder))
-        many, few = (commands(lab, folder / "out", runs) for runs in (RUNS, FEW))
-        rounds = [{name: (cpu_seconds(many[name]), cpu_seconds(few[name])) for name in many} for _ in range(ROUNDS)]
-    best = {name: [min(one[name][side] for one in rounds) for side in (0, 1)] for name in many}
-    each = {name: 1000 * (long - short) / (RUNS - FEW) for name, (long, short) in best.items()}
+    with scratch() as folder:
+        lab = Lab(Path(sys.argv[1]).resolve() if sys.argv[1:] else make_lab(folder))
+        each = each_run(lambda runs: commands(lab, folder / "out", runs), folder)
     row("CPU per run, --sandbox none", each["none"], "a bare bash loop", each["floor"], "ms", target=2)
     row("CPU per run, sandboxed", each["sandboxed"], "a bare bash loop", each["floor"], "ms", target=3.5)
 

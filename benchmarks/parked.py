@@ -3,13 +3,11 @@
 import asyncio
 import signal
 import statistics
-import tempfile
 import time
-from pathlib import Path
 
 import psutil
 
-from benchmarks.harness import row
+from benchmarks.harness import row, scratch
 from quorum_engine.campaign.local_client import LocalClient
 from quorum_engine.contracts.control import Stop
 from quorum_engine.contracts.journal import Finished, Ticket
@@ -25,8 +23,8 @@ CHATTY = (
 
 def with_runs(count: int, scripts: dict[str, str], measure):
     """`count` runs of each agent."""
-    with tempfile.TemporaryDirectory() as scratch:
-        stubs = StubLab(Path(scratch).resolve())
+    with scratch() as folder:
+        stubs = StubLab(folder)
         stubs.scenario()
         for name, script in scripts.items():
             stubs.agent(script, name, logged=True)

@@ -6,9 +6,9 @@ Run it from the repository's root: `python -m benchmarks.stopping [EXPERIMENTS]`
 import math
 import random
 import sys
-import time
-from collections.abc import Callable
+from functools import partial
 
+from benchmarks.harness import best_ms, row
 from quorum_engine.analysis.compare import compare
 from quorum_engine.analysis.summary import summarise
 from quorum_engine.contracts.gates import Gates
@@ -21,12 +21,6 @@ RACES = {
     "1 scenario, 0.5 v 0.5": ((0.5,), 0),
     "1 scenario, 0.2 v 0.9": ((0.2,), 0.7),
 }
-
-
-def seconds(work: Callable[[], object]) -> float:
-    start = time.process_time()
-    work()
-    return time.process_time() - start
 
 
 def errors(experiments: int) -> None:
@@ -45,16 +39,17 @@ def speed() -> None:
     dice = random.Random(1)
     a, b = (out_of(100, *(dice.randint(30, 70) for _ in range(1000)), name=name) for name in "ab")
     compare(out_of(2, 1, 2), out_of(2, 0, 2))
-    floor = seconds(lambda: (summarise(a), summarise(b)))
-    print(f"1,000 scenarios × 100 repeats: compare {seconds(lambda: compare(a, b)):.2f} s, summaries {floor:.2f} s")
+    ours, floor = best_ms(lambda: compare(a, b)), best_ms(lambda: (summarise(a), summarise(b)))
+    row("comparing 1,000 scenarios × 100 repeats", ours, "summarising both", floor, "ms")
     batch = simulation.Batch([f"s{number}" for number in range(1000)], "a", 100, Gates(min_pass_rate=0.5))
-    spent = 0.0
+    spent = folding = 0.0
     while batch.state.queue:
         run = batch.start()
         outcome = simulation.OUTCOMES["pass" if dice.random() < 0.5 else "fail"]
-        batch.record(Finished(run_id=run.id, outcome=outcome))
-        spent += seconds(batch.settle)
-    print(f"the gate's rule: {spent / len(batch.state.runs) * 1e6:.0f} µs a run, over {len(batch.state.runs):,} runs")
+        folding += best_ms(partial(batch.record, Finished(run_id=run.id, outcome=outcome)), rounds=1)
+        spent += best_ms(batch.settle, rounds=1)
+    runs = len(batch.state.runs)
+    row(f"the gate's rule, a run of {runs:,}", 1000 * spent / runs, "recording its end", 1000 * folding / runs, "µs")
 
 
 if __name__ == "__main__":

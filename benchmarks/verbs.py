@@ -3,10 +3,10 @@
 import asyncio
 import shutil
 import subprocess
-import tempfile
 import time
 from pathlib import Path
 
+from benchmarks.harness import row, scratch
 from quorum_engine.checks.lint import lint, syntax_errors
 from quorum_engine.checks.phases import Bench
 from quorum_engine.contracts.agent import AgentConfig
@@ -56,11 +56,10 @@ async def time_verbs(root: Path) -> None:
     (enclosure.workdir / "notes.txt").write_text("".join(f"line {number}\n" for number in range(20)))
     enclosure.seal()
     floor = bash_seconds(f"{shutil.which('true')}\n" * 2 * CALLS, root) / CALLS
-    print(f"{'spawning true twice':40}{floor * 1e3:7.3f} ms")
     for verb in VERBS:
         for route, prefix in (("plain", ""), ("in bash", "true\n")):
             seconds = await verb_seconds(root, enclosure, prefix + f"{verb}\n" * CALLS)
-            print(f"{verb.split()[0] + ', ' + route:40}{seconds * 1e3:7.3f} ms  {seconds / floor:.2f}x")
+            row(f"{verb.split()[0]}, {route}", seconds * 1e3, "spawning true twice", floor * 1e3, "ms", target=1)
     await enclosure.close()
 
 
@@ -79,11 +78,11 @@ async def time_lint(root: Path) -> None:
     assert not await syntax_errors(scenarios)
     parsed = time.perf_counter()
     peer = bash_seconds('for file in *.sh; do bash -n "$file"; done', root)
-    print(f"{f'lint of {SCENARIOS} scenarios':40}{(linted - started) * 1e3:7.1f} ms")
-    print(f"{'their syntax':40}{(parsed - linted) * 1e3:7.1f} ms  (bash -n on each file: {peer * 1e3:.1f} ms)")
+    row(f"linting {SCENARIOS} scenarios", (linted - started) * 1e3, "bash -n on each file", peer * 1e3, "ms")
+    row("checking their syntax", (parsed - linted) * 1e3, "bash -n on each file", peer * 1e3, "ms")
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        asyncio.run(time_verbs(Path(folder).resolve()))
-        asyncio.run(time_lint(Path(folder).resolve()))
+    with scratch() as folder:
+        asyncio.run(time_verbs(folder))
+        asyncio.run(time_lint(folder))
