@@ -6,7 +6,7 @@ from math import fsum
 from operator import attrgetter
 from typing import Any
 
-from quorum_engine.analysis.outcome import outcome_of
+from quorum_engine.analysis.outcome import wall_seconds
 from quorum_engine.contracts.credential import Labels
 from quorum_engine.contracts.economics import Side
 from quorum_engine.contracts.journal import ArmInfo, Spending
@@ -86,7 +86,7 @@ class Aggregate:
 def row_of(verdict: Verdict, run_id: str, scenario: str, arm: ArmInfo) -> Row:
     """`scenario` and `arm` fill in what the verdict does not say."""
     agent, qa = (verdict.economics.coding_agent, verdict.economics.gauntlet) if verdict.economics else (None, None)
-    coding, attested, seconds = _side(agent), agent.openrouter if agent else None, outcome_of(verdict).seconds
+    coding, attested, seconds = _side(agent), agent.openrouter if agent else None, wall_seconds(verdict)
     return Row(
         run_id=run_id,
         scenario=verdict.scenario or scenario,

@@ -47,7 +47,7 @@ def outcome_of(verdict: Verdict) -> Outcome:
         turns=verdict.turns,
         changed_files=len(verdict.changes.files) if verdict.changes else None,
         diff_lines=verdict.changes.diff_lines if verdict.changes else None,
-        seconds=_seconds(verdict),
+        seconds=wall_seconds(verdict),
         agent_seconds=verdict.agent_seconds or (agent.duration_ms / 1000 if agent and agent.duration_ms else None),
     )
 
@@ -102,7 +102,7 @@ def _dollars(side: Side | None) -> float | None:
     return side.est_cost_usd if charged is None else charged
 
 
-def _seconds(verdict: Verdict) -> float | None:
+def wall_seconds(verdict: Verdict) -> float | None:
     if not (verdict.started_at and verdict.finished_at):
         return None
     return round(epoch(verdict.finished_at) - epoch(verdict.started_at), 3)

@@ -17,6 +17,7 @@ from quorum_engine.store.journal_file import JournalReader
 from quorum_engine.store.runs import read_json, read_verdict
 from quorum_engine.store.targets import BATCH_FILE, JOURNAL, batches, runs_root
 
+_EXCLUSIONS = get_args(j.Exclusion)
 _UNKNOWN = j.Outcome(final="indeterminate", reason="unknown: the batch links no readable verdict", stage="unknown")
 
 
@@ -24,9 +25,10 @@ def has_journal(batch_dir: Path) -> bool:
     return (batch_dir / JOURNAL).is_file()
 
 
-def load_state(batch_dir: Path) -> BatchState:
+def load_state(batch_dir: Path, *, outcomes: bool = True) -> BatchState:
+    """Without `outcomes`, a TSQ batch's verdicts are not read, and each of its runs is unknown."""
     if not has_journal(batch_dir):
-        return fold(tsq_events(batch_dir))
+        return fold(tsq_events(batch_dir, outcomes=outcomes))
     was_alive = engine_alive(batch_dir)
     try:
         state = fold(JournalReader(batch_dir).stream())
@@ -46,15 +48,15 @@ def batch_of_run(root: Path, run_id: str) -> Path | None:
     return None
 
 
-def tsq_events(batch_dir: Path) -> list[j.Event]:
+def tsq_events(batch_dir: Path, *, outcomes: bool = True) -> list[j.Event]:
     """What the journal of a TSQ batch would have held."""
-    header = read_json(batch_dir / BATCH_FILE)
+    header, root = read_json(batch_dir / BATCH_FILE), runs_root(batch_dir) if outcomes else None
     try:
         began, lines = epoch(header["started_at"]), _result_lines(batch_dir)
         events: list[j.Event] = [_opened(batch_dir, header, lines, began)]
         for (scenario, arm), line in lines.items():
-            if line.get("skipped") not in get_args(j.Exclusion):
-                events += _attempt(runs_root(batch_dir), j.Ticket(scenario, arm, 0), line, began)
+            if line.get("skipped") not in _EXCLUSIONS:
+                events += _attempt(root, j.Ticket(scenario, arm, 0), line, began)
         return [*events, j.EngineChanged(status="down", at=epoch(header.get("finished_at") or header["started_at"]))]
     except (KeyError, TypeError, ValueError) as error:
         raise ConfigError(f"{batch_dir}: not a batch that quorum can read: {error}") from error
@@ -86,18 +88,18 @@ def _opened(batch_dir: Path, header: Any, lines: dict[tuple[str, str], dict[str,
         excluded=tuple(
             j.Excluded(scenario=scenario, arm=arm, reason=line["skipped"])
             for (scenario, arm), line in lines.items()
-            if line.get("skipped") in get_args(j.Exclusion)
+            if line.get("skipped") in _EXCLUSIONS
         ),
     )
 
 
-def _attempt(root: Path, ticket: j.Ticket, line: dict[str, Any], began: float) -> list[j.Event]:
+def _attempt(root: Path | None, ticket: j.Ticket, line: dict[str, Any], began: float) -> list[j.Event]:
     if line.get("skipped"):
         return [j.Skipped(at=began, tickets=(ticket,), reason=line["skipped"])]
-    run_id, verdict = line.get("run_id"), None
+    run_id, verdict = Path(line["run_id"]).name if line.get("run_id") else None, None
     with suppress(ConfigError):
-        verdict = read_verdict(root / Path(run_id).name) if run_id else None
-    run_id = Path(run_id).name if run_id else f"{ticket.scenario}-{ticket.arm}-unknown"
+        verdict = read_verdict(root / run_id) if root and run_id else None
+    run_id = run_id or f"{ticket.scenario}-{ticket.arm}-unknown"
     start = epoch(verdict.started_at) if verdict and verdict.started_at else began
     end = epoch(verdict.finished_at) if verdict and verdict.finished_at else start
     outcome = outcome_of(verdict) if verdict else _UNKNOWN

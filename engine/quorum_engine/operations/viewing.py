@@ -33,4 +33,4 @@ def _computed_costs(folder: Path) -> CostSheet:
     from quorum_engine.campaign.history import load_state
     from quorum_engine.campaign.views import batch_costs, run_costs
 
-    return batch_costs(folder, load_state(folder)) if is_batch(folder) else run_costs(folder)
+    return batch_costs(folder, load_state(folder, outcomes=False)) if is_batch(folder) else run_costs(folder)
