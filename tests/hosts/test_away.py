@@ -99,7 +99,7 @@ def test_stop_resume_and_rerun_reach_it_and_bring_its_key_each_time(ssh_lab, sit
     assert (stopped["running"], stopped["tally"]["indeterminate"], stopped["tally"]["skipped"]) == ([], 1, 1)
     lab.go()
     assert lab.quorum("resume", address).returncode == 0
-    assert lab.causes() == ["pass", "pass", "stopped"]
+    assert (lab.causes(), lab.state.engine) == (["pass", "pass", "stopped"], "down")
     assert lab.quorum("rerun", "box:", "--scenarios", "one").returncode == 0
     assert lab.causes() == ["pass", "pass", "pass", "stopped"]
     stored = (path for path in (site.depot / "results").rglob("*") if path.is_file())

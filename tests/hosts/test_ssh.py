@@ -104,7 +104,7 @@ def test_a_host_that_vanishes_leaves_its_finished_runs_here_and_resume_runs_only
 
 def test_the_queue_moves_to_another_host_and_a_lost_run_is_collected_later(ssh_lab, relay):
     lab = ssh_lab
-    lab.hosts(far={**QUICK, "slots": 1, "patience": 0}, local={"slots": 1})
+    lab.hosts(far={"keepalive": 0.5, "slots": 1, "patience": 0}, local={"slots": 1})
     lab.scenario()
     lab.agent(f"{lab.WAITS}; {WORKS}")
     with lab.begin("--repeat", 4) as engine:
@@ -208,10 +208,15 @@ def test_an_agent_that_only_this_machine_has_is_unavailable_on_the_host(ssh_lab,
 
 
 @pytest.mark.needs("claude")
-def test_a_laptop_without_the_cli_rehearses_it_on_the_host(ssh_lab):
-    where = ("--lab", bundled_root(), "--results-root", ssh_lab.results, "--host", "box", "--json")
-    chosen = ("00-quorum-smoke-hello-world", "--coding-agent", "claude", "--rehearse", "--driver", "script")
-    done = ssh_lab.quorum("run", *chosen, *where, env={"PATH": "/usr/bin:/bin"})
-    verdict = json.loads(done.stdout)
-    assert (verdict["final"], verdict["provenance"]["host"]) == ("pass", "big-box")
-    assert "Claude Code" in verdict["provenance"]["agent_cli_version"]
+def test_a_laptop_without_the_cli_rehearses_it_on_the_host_and_sees_its_screen(ssh_lab, monkeypatch):
+    lab = ssh_lab
+    monkeypatch.setenv("PATH", "/usr/bin:/bin")
+    where = ("--lab", bundled_root(), "--results-root", lab.results, "--host", "box")
+    chosen = ("00-quorum-smoke-hello-world", "--coding-agent", "claude", "--rehearse", "--driver", "qa")
+    with lab.background("run", *chosen, *where) as engine:
+        (run,) = lab.wait_for(lambda state: state.runs).runs.values()
+        wait_until((lab.results / run.id / "screen.txt").exists)
+        assert not (lab.results / run.id / "coding-agent-workdir").exists()
+        assert engine.wait(120) == 0
+    provenance = lab.verdict(run)["provenance"]
+    assert (provenance["host"], "Claude Code" in provenance["agent_cli_version"]) == ("big-box", True)

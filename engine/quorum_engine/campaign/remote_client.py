@@ -44,7 +44,8 @@ class RemoteClient:
         """Its whole id, once the host has answered."""
         self.variables: Mapping[str, str] = {}
         """For an engine that a command has to start."""
-        self._tether = tether(host, settings, on_host)
+        self._tether = tether(host, settings, self._changed)
+        self._on_host = on_host
         self._for_ever = for_ever
         self._idle: dict[bool, list[Wire]] = {True: [], False: []}
         """Conversations that wait for a question, by whether they carry commands."""
@@ -176,6 +177,11 @@ class RemoteClient:
                 if not self._for_ever:
                     raise ConfigError(f"host {self.host}: {error}") from error
             await asyncio.sleep(_RETRY_SECONDS)
+
+    def _changed(self, event: HostChanged) -> None:
+        self._drop_idle()
+        if self._on_host:
+            self._on_host(event)
 
     def _drop_idle(self) -> None:
         for wires in self._idle.values():

@@ -19,6 +19,7 @@ from quorum_engine.hosts.archive import PIECE_BYTES, Packer, unpack
 
 S = TypeVar("S", bound=Shape)
 MAX_PARCEL_BYTES = 2 << 30
+_PARTS = ("scenarios", "coding_agents", "coding-agents", "fixtures", "setup-helpers")
 _STAYS_HERE = (".git", ".env", ".env.*", ".venv", "__pycache__")
 
 
@@ -26,10 +27,13 @@ class Parcels:
     def __init__(self, lab: LabFiles, results: Path) -> None:
         self._lab = lab
         self._results = results
+        linked = (path for name in _PARTS if (path := lab.root / name).is_symlink() and path.is_dir())
+        self._live = tuple(filter(None, dict.fromkeys([lab.root, lab.agents, *linked])))
+        """The folders that are in no snapshot."""
         self._packed: dict[Path, asyncio.Task[Parcel]] = {}
 
     async def of_lab(self) -> tuple[Parcel, ...]:
-        return await self._of([self._lab.root, self._lab.agents])
+        return await self._of(self._live)
 
     async def of_run(self, spec: RunSpec) -> tuple[Parcel, ...]:
         plugin = spec.arm.plugin.path if spec.arm.plugin else None
@@ -66,8 +70,7 @@ class Parcels:
         return tuple(found)
 
     def _pack(self, folder: Path, shelf: str) -> Parcel:
-        is_live = folder in (self._lab.root, self._lab.agents)
-        packer = Packer(folder, skip=self._staying(folder) if is_live else lambda _: False, timeless=True)
+        packer = Packer(folder, skip=self._staying(folder) if folder in self._live else lambda _: False, timeless=True)
         total = hashlib.sha256(os.fsencode(folder.name))
         with tempfile.NamedTemporaryFile(dir=shelf, delete=False) as file:
             for piece in packer:
@@ -83,7 +86,10 @@ class Parcels:
         return Parcel(origin=folder, digest=digest)
 
     def _staying(self, folder: Path) -> Callable[[str], bool]:
-        """Keys, results and whatever the folder's .gitignore names do not leave this machine."""
+        """Keys, results, hidden files at the top and whatever .gitignore names do not leave this machine.
+
+        Any folder can stand as a lab, even a home. Of one that is not just a lab, only a lab's usual parts do.
+        """
         from pathspec import GitIgnoreSpec
 
         rules = folder / ".gitignore"
@@ -91,8 +97,14 @@ class Parcels:
             rules.read_text("utf-8-sig", "replace").splitlines() if rules.is_file() else ()
         )
 
+        is_mixed = folder == self._lab.root and (
+            Path.home().is_relative_to(folder) or not (folder / "scenarios").is_dir()
+        )
+
         def stays(name: str) -> bool:
             path = folder / name
+            if name.startswith(".") or (is_mixed and "/" not in name and name.casefold() not in _PARTS):
+                return True
             if name == "results" or path == self._results or any(fnmatch(path.name, one) for one in _STAYS_HERE):
                 return True
             is_folder = path.is_dir()

@@ -24,11 +24,10 @@ class Actor:
         self._numbers = itertools.count()
         self._streams: dict[int, tuple[asyncio.StreamReader, asyncio.StreamWriter]] = {}
         self._conversations: set[asyncio.Task[None]] = set()
-        self._life: asyncio.Task[None] | None = None
+        self._life = asyncio.create_task(self._live())
 
     async def open(self) -> tuple[int, str]:
         """A new conversation's number, and the digest of this node's quorum."""
-        self._life = self._life or asyncio.create_task(self._live())
         inner, outer = socket.socketpair()
         self._streams[number := next(self._numbers)] = await asyncio.open_connection(sock=outer, limit=PIECE_BYTES)
         wire = ServedWire(*await asyncio.open_connection(sock=inner, limit=PIECE_BYTES))

@@ -101,4 +101,4 @@ class RemoteHost:
 
 
 def _host_lost(message: str) -> Problem:
-    return Problem(stage="unknown", cause="host-lost", message=message)
+    return Problem(stage="stopped", cause="host-lost", message=message)

@@ -18,6 +18,7 @@ from quorum_engine.hosts.daemon import SOCKET_MARK
 from quorum_engine.hosts.depot import DEPOT
 from quorum_engine.hosts.wire import LinkDown
 
+STEP_SECONDS = 1200
 _DAEMON = "quorum_engine.hosts.daemon"
 _FACTS_MARK = "quorum-facts:"
 _FACTS = (
@@ -128,7 +129,10 @@ class Installer:
     async def _finish(self, doing: str, process: asyncssh.SSHClientProcess[bytes]) -> str:
         with suppress(BrokenPipeError):
             process.stdin.write_eof()
-        result = await process.wait()
+        try:
+            result = await process.wait(timeout=STEP_SECONDS)
+        except asyncssh.TimeoutError:
+            raise ConfigError(f"host {self._name}: {doing} took more than {STEP_SECONDS // 60} minutes") from None
         said = result.stdout.decode(errors="replace") if isinstance(result.stdout, bytes) else ""
         if result.returncode is None:
             raise LinkDown("the connection closed")

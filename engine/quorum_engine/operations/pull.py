@@ -6,17 +6,19 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from quorum_engine.campaign.history import load_state
-from quorum_engine.campaign.ledger import engine_alive
+from quorum_engine.campaign import listing
+from quorum_engine.campaign.ledger import engine_alive, open_ledger
 from quorum_engine.campaign.plan_file import PLAN
 from quorum_engine.campaign.remote_client import RemoteClient
 from quorum_engine.campaign.state import BatchState
 from quorum_engine.contracts.errors import ConfigError
+from quorum_engine.contracts.journal import EngineChanged, Event
 from quorum_engine.hosts.archive import remove_tree
 from quorum_engine.hosts.errand import checked_verdict
 from quorum_engine.hosts.tether import OnChange
 from quorum_engine.hosts.wire import LinkDown, Refusal
 from quorum_engine.operations.away import Away
+from quorum_engine.store.journal_file import JournalReader
 from quorum_engine.store.targets import BATCHES, JOURNAL
 
 _AT_ONCE = 4
@@ -40,10 +42,8 @@ async def pull(away: Away, on_host: OnChange | None = None) -> Pulled:
                 batch_dir = away.results / BATCHES / str(client.batch)
                 for link in [path for path in arrival.folder.iterdir() if path.is_symlink()]:
                     link.unlink()
-                state, is_newer = load_state(arrival.folder), _supersedes(arrival.folder, batch_dir)
+                state, is_newer = await _put_to_rest(arrival.folder), _supersedes(arrival.folder, batch_dir)
                 fetched, warnings = await _fetch_runs(client, state, away.results)
-                if state.busy:
-                    (arrival.folder / PLAN).unlink(missing_ok=True)
                 if is_newer:
                     await asyncio.to_thread(_replace, batch_dir, arrival.folder)
         except LinkDown as error:
@@ -53,13 +53,28 @@ async def pull(away: Away, on_host: OnChange | None = None) -> Pulled:
     return Pulled(batch_dir, fetched, len(state.running) + len(state.queue), warnings)
 
 
+async def _put_to_rest(arrived: Path) -> BatchState:
+    """The copy has no engine, whatever the original has."""
+    async with open_ledger(arrived) as ledger:
+        if ledger.state.engine == "up":
+            ledger.record(EngineChanged(status="down", at=ledger.state.updated))
+    if ledger.state.busy:
+        (arrived / PLAN).unlink(missing_ok=True)
+    listing.write(arrived, ledger.state)
+    return ledger.state
+
+
+def _story(batch_dir: Path) -> list[Event]:
+    return [event for event in JournalReader(batch_dir).read() if not isinstance(event, EngineChanged)]
+
+
 def _supersedes(arrived: Path, batch_dir: Path) -> bool:
     if not (batch_dir / JOURNAL).is_file():
         return True
-    ours, theirs = (batch_dir / JOURNAL).read_bytes(), (arrived / JOURNAL).read_bytes()
-    if ours.startswith(theirs):
+    ours, theirs = _story(batch_dir), _story(arrived)
+    if ours[: len(theirs)] == theirs:
         return False
-    if engine_alive(batch_dir) or not theirs.startswith(ours):
+    if engine_alive(batch_dir) or theirs[: len(ours)] != ours:
         raise ConfigError(f"{batch_dir}: it has changed both here and on the host; pull it with another --out-root")
     return True
 
