@@ -128,9 +128,21 @@ def test_any_prefix_of_a_journal_folds_to_a_valid_state(tmp_path_factory, steps,
         ("", ":1: the journal does not start"),
         (f"{OPENED.model_dump_json()}\n\n{{oops\n", ":3: not a journal event"),
         (OPENED.model_copy(update={"version": 2}).model_dump_json() + "\n", "newer quorum"),
+        (OPENED.model_copy(update={"repeat": 300_000}).model_dump_json() + "\n", "plans more than"),
+        (OPENED.model_copy(update={"jobs": 0}).model_dump_json() + "\n", ":1: not a journal event"),
+        (OPENED.model_copy(update={"arms": ()}).model_dump_json() + "\n", "a cell that it does not have"),
+        (f'{OPENED.model_dump_json()}\n{{"event":"queued","tickets":[["s","a",-1]]}}\n', ":2: not a journal event"),
     ],
 )
 def test_a_damaged_journal_is_named(tmp_path, text, cause):
     (tmp_path / JOURNAL).write_text(text)
     with pytest.raises(ConfigError, match=cause):
         JournalReader(tmp_path).read()
+
+
+@pytest.mark.parametrize(
+    "event", [j.Noted(run_id="gone", text=""), j.Queued(tickets=[("s", "a", 9)]), j.Queued(tickets=[("u", "a", 0)])]
+)
+def test_an_event_whose_earlier_lines_are_lost_is_refused_wherever_it_is_folded(event):
+    with pytest.raises(ConfigError, match=f"b: its journal is damaged: a `{event.event}` event"):
+        fold([OPENED, event])

@@ -43,3 +43,10 @@ def test_posix_class_names(pattern, text, found):
 def test_what_is_no_regex_is_refused(pattern):
     with pytest.raises(Misuse):
         compile_js(pattern)
+
+
+def test_repeats_cannot_use_up_the_memory():
+    assert compile_js("^(a{100}){100}b{0,99999999}$").search("a" * 10_000)
+    for pattern in ("a{300000}", "(x(a{600})){600}"):
+        with pytest.raises(Misuse, match="repeats written out"):
+            compile_js(pattern)

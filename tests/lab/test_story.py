@@ -78,6 +78,7 @@ def test_other_ways_to_save_it_give_the_same_scenario(load, clean, saved):
         (story("quorum_driver:"), "story.md:4: quorum_driver: unknown value"),
         (story("quorum_max_time: soon"), "quorum_max_time: 'soon' is not a duration"),
         (story("quorum_max_diff_lines: 1,000"), "whole number"),
+        (story("quorum_allowed_paths: src/[my-app]/**"), "story.md:4: quorum_allowed_paths: is not a glob"),
         (story("quorum_max_changed_files: -1"), "whole number"),
         (story("quorum_allowed_paths: ,"), "lists no path"),
         (story("quorum_allowed_paths: src/*.{js,ts}"), "would match nothing"),

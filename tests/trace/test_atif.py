@@ -140,7 +140,13 @@ def test_the_typescript_variant_counts_cache_reads_apart(extra, tsq, tokens):
 
 @pytest.mark.parametrize(
     "document",
-    [{}, {"steps": [3]}, {"steps": [{"source": "agent", "tool_calls": [{"function_name": 3}]}]}],
+    [
+        {},
+        {"steps": [3]},
+        {"steps": [{"source": "agent", "tool_calls": [{"function_name": 3}]}]},
+        {"steps": [], "final_metrics": {"total_prompt_tokens": 2**63}},
+        {"steps": [], "session_id": ["x"]},
+    ],
 )
 def test_other_json_is_refused(document):
     with pytest.raises(ValueError, match="not an ATIF trajectory"):

@@ -2,14 +2,13 @@
 
 from quorum_engine.contracts.scenario import Scope
 from quorum_engine.contracts.verdict import Changes
+from quorum_engine.lab.path_globs import matcher
 
 
 def outside(allowed: tuple[str, ...], paths: list[str]) -> list[str]:
-    """The paths that match no glob. Globs start at the workdir, `*` stays in one folder, a folder means all of it."""
-    from pathspec import GitIgnoreSpec
-
-    globs = GitIgnoreSpec.from_lines("/" + glob.removeprefix("./").lstrip("/") for glob in allowed)
-    return [path for path in paths if not globs.match_file(path)]
+    """The paths that match no glob."""
+    is_allowed = matcher(allowed)
+    return [path for path in paths if not is_allowed(path)]
 
 
 def violations(scope: Scope, changes: Changes) -> list[str]:

@@ -14,11 +14,11 @@ from quorum_engine.campaign.preflight import Gap
 from quorum_engine.campaign.versions import revision
 from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.contracts.hosts import Survey, Surveyed
-from quorum_engine.contracts.journal import Excluded, Exclusion
+from quorum_engine.contracts.journal import MAX_RUNS, Excluded, Exclusion
 from quorum_engine.contracts.run import Arm, Conditions
 from quorum_engine.contracts.scenario import DriverName, Scenario
 from quorum_engine.contracts.settings import LOCAL, SandboxChoice
-from quorum_engine.contracts.suite import MAX_RUNS, Suite
+from quorum_engine.contracts.suite import Suite
 from quorum_engine.hosts.tether import OnChange
 from quorum_engine.lab.lab import Lab
 from quorum_engine.lab.names import hint

@@ -30,10 +30,7 @@ def load_state(batch_dir: Path, *, outcomes: bool = True) -> BatchState:
     if not has_journal(batch_dir):
         return fold(tsq_events(batch_dir, outcomes=outcomes))
     was_alive = engine_alive(batch_dir)
-    try:
-        state = fold(JournalReader(batch_dir).stream())
-    except LookupError as error:
-        raise ConfigError(f"{batch_dir / JOURNAL}: an event names {error}, which no earlier line has") from error
+    state = fold(JournalReader(batch_dir).stream())
     if state.engine == "up" and not (was_alive or engine_alive(batch_dir)):
         state.apply(j.EngineChanged(status="lost", at=state.updated))
     return state

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from quorum_engine.contracts import journal as j
+from quorum_engine.contracts.errors import ConfigError
 
 Status = Literal["pass", "fail", "indeterminate", "running", "queued", "skipped"]
 CellKey = tuple[str, str]
@@ -156,7 +157,14 @@ class BatchState:
         return max((len(self.queue) * typical + sum(rests)) / lanes, *rests, 0)
 
     def apply(self, event: j.Event) -> Iterable[j.Ticket]:
-        """Folds one event in, and returns the slots that it changed."""
+        """Folds one event in, and returns the slots that it changed. Raises ConfigError if it does not fit."""
+        try:
+            return self._apply(event)
+        except LookupError as error:
+            cause = f"a `{event.event}` event names a run or slot that the lines before it do not give"
+            raise ConfigError(f"{self.id}: its journal is damaged: {cause}") from error
+
+    def _apply(self, event: j.Event) -> Iterable[j.Ticket]:
         self.updated = max(self.updated, event.at)
         match event:
             case j.Entered() | j.Spent() | j.Finished() | j.Regraded() | j.Collected() | j.Noted():

@@ -9,6 +9,7 @@ from quorum_engine.checks.verb import Misuse
 if TYPE_CHECKING:
     from regex import Pattern
 
+MAX_SIZE = 200_000
 _POSIX = {
     "space": r"\s",
     "blank": r" \t",
@@ -53,10 +54,27 @@ def compile_js(source: str, ignore_case: bool = False) -> "Pattern[str]":
 
     expanded = re.sub(r"\[:(\w+):\]", lambda name: _POSIX.get(name[1], name[0]), source)
     try:
-        translated = "".join(map(_translate, _TOKEN.findall(expanded)))
-        return regex.compile(translated, regex.V0 | (regex.IGNORECASE if ignore_case else 0))
+        pieces = [_translate(token[0]) for token in _TOKEN.finditer(expanded)]
+        _refuse_huge(pieces)
+        return regex.compile("".join(pieces), regex.V0 | (regex.IGNORECASE if ignore_case else 0))
     except (regex.error, ValueError, RecursionError) as error:
         raise Misuse(f"{source!r} is not a regex: {getattr(error, 'msg', error)}") from None
+
+
+def _refuse_huge(pieces: list[str]) -> None:
+    """The compiler writes a repeated part out once for each time that it must occur, and once for the rest."""
+    groups, last = [0], 0
+    for piece in pieces:
+        if piece == "+" or piece.startswith("{"):
+            more = last * (1 if piece == "+" else int(piece[1:-1].partition(",")[0]))
+            groups[-1], last = groups[-1] + more, last + more
+        elif piece.startswith("(") and not piece.endswith(")"):
+            groups.append(0)
+        else:
+            last = groups.pop() if piece == ")" and groups[1:] else 1
+            groups[-1] += last
+        if groups[-1] > MAX_SIZE:
+            raise ValueError(f"with its repeats written out, it has more than {MAX_SIZE:,} parts")
 
 
 def _translate(token: str) -> str:

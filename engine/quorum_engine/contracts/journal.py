@@ -1,9 +1,9 @@
 """`journal.jsonl`: every change in a batch's state, one event a line."""
 
 import time
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple, Self
 
-from pydantic import Field
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from quorum_engine.contracts.base import Shape
 from quorum_engine.contracts.credential import Labels
@@ -14,6 +14,7 @@ from quorum_engine.contracts.tokens import Tokens
 from quorum_engine.contracts.verdict import Final, Mode
 
 JOURNAL_VERSION = 1
+MAX_RUNS = 1_000_000
 
 Exclusion = Literal["directive", "os", "draft", "tier", "harness", "unavailable"]
 """Why a cell is not in the plan."""
@@ -28,7 +29,7 @@ class Ticket(NamedTuple):
 
     scenario: str
     arm: str
-    slot: int
+    slot: NonNegativeInt
 
 
 class ScenarioInfo(Shape):
@@ -118,11 +119,20 @@ class Opened(_Event):
     scenarios: tuple[ScenarioInfo, ...]
     arms: tuple[ArmInfo, ...]
     excluded: tuple[Excluded, ...] = ()
-    repeat: int = 1
-    jobs: int = 1
+    repeat: PositiveInt = 1
+    jobs: PositiveInt = 1
     budget_usd: float | None = None
     baseline: str | None = None
     stop_rule: StopRule | None = None
+
+    @model_validator(mode="after")
+    def _is_a_grid(self) -> Self:
+        scenarios, arms = {one.name for one in self.scenarios}, {one.name for one in self.arms}
+        if len(scenarios) * len(arms) * self.repeat > MAX_RUNS:
+            raise ValueError(f"it plans more than {MAX_RUNS:,} runs")
+        if any(cell.scenario not in scenarios or cell.arm not in arms for cell in self.excluded):
+            raise ValueError("it excludes a cell that it does not have")
+        return self
 
 
 class EngineChanged(_Event):
@@ -203,7 +213,7 @@ class HostChanged(_Event):
 
 class Adjusted(_Event):
     event: Literal["adjusted"] = "adjusted"
-    jobs: int | None = None
+    jobs: PositiveInt | None = None
     paused: bool | None = None
     budget_usd: float | None = None
 

@@ -7,11 +7,10 @@ from pydantic import Field, model_validator
 from quorum_engine.contracts.base import Authored
 from quorum_engine.contracts.control import MAX_JOBS
 from quorum_engine.contracts.gates import Gates
+from quorum_engine.contracts.journal import MAX_RUNS
 from quorum_engine.contracts.run import Caps
 from quorum_engine.contracts.sample import StopRule
 from quorum_engine.contracts.scenario import DriverName, Tier
-
-MAX_RUNS = 1_000_000
 
 
 class ArmChoice(Authored):

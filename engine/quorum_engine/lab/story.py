@@ -11,6 +11,7 @@ from quorum_engine.lab.criteria import HEADING, divide
 from quorum_engine.lab.durations import seconds
 from quorum_engine.lab.front_matter import items, split_front_matter
 from quorum_engine.lab.names import hint, nearest
+from quorum_engine.lab.path_globs import matcher
 from quorum_engine.lab.text_file import read_text
 
 _TURN = re.compile(r"<!--\s*turn\s*-->", re.IGNORECASE)
@@ -78,6 +79,8 @@ def _globs(text: str) -> tuple[str, ...]:
     for glob in globs:
         if re.search(r"[{};\\]|^\.\./", glob):
             raise ValueError(f"{glob[:60]!r} would match nothing; list globs inside the workdir, with `/` and commas")
+    if "[" in text:  # only a range can be wrong, and most stories are read without the library
+        matcher(globs)
     return globs
 
 

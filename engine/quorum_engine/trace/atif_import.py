@@ -41,13 +41,13 @@ def from_atif(document: Record, *, tsq: bool = False) -> Trace:
 def _read(document: Record, tsq: bool) -> Trace:
     about = document.get("agent") or {}
     events = _in_order(list(_trajectory(document, MAIN, tsq)))
-    if not all(map(is_sound, events)):
-        raise TypeError("a field has the wrong type")
     trace = Trace([Opened(MAIN, None, document.get("session_id"), about.get("version")), *events])
     totals = document.get("final_metrics") or {}
     rest = _beyond(_tokens(_without_total(totals), tsq), trace.tokens or Tokens())
     if rest and not (tsq and trace.usage):
         trace.extend([Usage(MAIN, None, "final_metrics", about.get("model_name"), rest)])
+    if not all(map(is_sound, trace.events)):
+        raise TypeError("a field has the wrong type")
     return trace
 
 
