@@ -197,7 +197,8 @@ def logs(options):
 def reopen(terminal):
     terminal.see("THE-END")
     terminal.send("j")
-    terminal.see("waiting in the queue")
+    terminal.until(lambda: "THE-END" not in terminal.text)
+    rest(terminal, 0.2)
     pressed = time.perf_counter()
     terminal.send("k")
     return terminal.see("THE-END") - pressed
