@@ -34,11 +34,11 @@ def growth(size: str, large: Mapping[str, Cost], small: Mapping[str, Cost]) -> N
         row(f"{size}: {name} ({memory})", one.ms, "a tenth", small[name].ms, "ms", target=12)
 
 
-def cost(argv: Sequence[object], cwd: Path | None = None) -> Cost:
+def cost(argv: Sequence[object], cwd: Path | None = None, worst_status: int = 0) -> Cost:
     done = subprocess.run([*_MEASURE, *map(str, argv)], cwd=cwd, capture_output=True, text=True)
     assert done.returncode == 0 and "Traceback" not in done.stderr, (argv, done.stderr)
     status, seconds, kib = done.stdout.split()
-    assert status in ("0", "1") and "quorum: " not in done.stderr, (argv, status, done.stderr)
+    assert 0 <= int(status) <= worst_status and "quorum: " not in done.stderr, (argv, status, done.stderr)
     return Cost(1000 * float(seconds), int(kib) / 1024)
 
 

@@ -4,7 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
-from benchmarks.harness import HELP, QUORUM, Cost, best, growth, row, scratch
+from benchmarks.harness import HELP, QUORUM, Cost, best, cost, growth, row, scratch
 from benchmarks.stock import ARMS, Stock, example_lab
 from quorum_engine.campaign.listing import RESULTS
 from quorum_engine.store.targets import BATCH_FILE, JOURNAL
@@ -80,7 +80,8 @@ def on_scenarios(folder: Path, scenarios: int) -> dict[str, Cost]:
 
 
 def once(commands: dict, lab: Path) -> dict[str, Cost]:
-    return best({name: (*QUORUM, *words) for name, words in commands.items()}, lab, rounds=1)
+    """`resume` exits 1 for a batch that holds a failure."""
+    return {name: cost((*QUORUM, *words), lab, worst_status=int(name == "resume")) for name, words in commands.items()}
 
 
 def main() -> None:

@@ -5,6 +5,8 @@
 Install Inspect in an environment of its own. Its `local` sandbox isolates nothing, so quorum runs with none.
 """
 
+import json
+import subprocess
 import sys
 from pathlib import Path
 
@@ -56,6 +58,10 @@ def main(inspect: Path) -> None:
         each = each_run(both, folder)
         one = best(both(1), folder, rounds=5)
         helps = best({"ours": HELP, "theirs": (inspect, "--help")}, rounds=5)
+        logs = json.loads(
+            subprocess.check_output((inspect, "log", "list", "--json", "--status", "success"), cwd=folder)
+        )
+        assert len(logs) == len(list(folder.glob("logs/*"))), "Inspect exits 0 even if its task breaks"
     row("CPU per run, --sandbox none", each["ours"], "Inspect AI", each["theirs"], "ms")
     for name, pair in (("one run, with start-up", one), ("--help", helps)):
         row(name, pair["ours"].ms, "Inspect AI", pair["theirs"].ms, "ms")

@@ -2,9 +2,10 @@
 
 import sys
 
-from benchmarks.harness import HELP, QUORUM, best, row, scratch
+from benchmarks.harness import HELP, QUORUM, best, cost, row, scratch
 from benchmarks.overhead import make_lab
 from benchmarks.stock import example_lab
+from quorum_engine.store.targets import finished_runs
 
 SCENARIOS = 100
 TYPER = "import typer, rich.console"
@@ -24,14 +25,15 @@ def main() -> None:
             "run-all": (*QUORUM, "run-all", "--coding-agents", "stub", "--lab", stubs),
         }
         ms = {name: one.ms for name, one in best(commands, folder).items()}
-        demo = best({"demo": (*QUORUM, "demo", "--headless")}, folder, rounds=3)["demo"].ms
+        demo = cost((*QUORUM, "demo", "--headless"), folder).ms
+        demo_runs = len(finished_runs(folder / "results"))
     for name in ("--help", "run --help", "list"):
         row(name, ms[name], TYPER, ms[TYPER], "ms", target=1.5)
     row(f"check, {SCENARIOS} scenarios", ms["check"], "--help", ms["--help"], "ms", target=3)
     row(f"check, {SCENARIOS} scenarios", ms["check"], "importing its libraries", ms[LIBRARIES], "ms")
     for name in ("run", "run-all"):
         row(f"{name}, one instant run", ms[name], "importing its libraries", ms[PRICES], "ms")
-    row("demo --headless", demo, "one instant run", ms["run"], "ms")
+    row(f"demo --headless: each of {demo_runs} runs, with its tests", demo / demo_runs, "`run`", ms["run"], "ms")
 
 
 if __name__ == "__main__":
