@@ -1,6 +1,6 @@
 """Times the cockpit on a real pseudo-terminal, each figure beside its peer.
 
-python benchmarks/cockpit.py [--toolong PATH_OF_TL] [--only keys,start,logs,append,idle]
+python -m benchmarks.cockpit [--toolong PATH_OF_TL] [--only keys,start,logs,append,idle]
 
 The cockpit runs as `quorum attach` on a batch folder that this script writes, so every figure includes the
 command line, the journal and the local client.
@@ -12,7 +12,6 @@ import os
 import random
 import statistics
 import sys
-import tempfile
 import threading
 import time
 from contextlib import contextmanager
@@ -21,8 +20,7 @@ from pathlib import Path
 import psutil
 from watchfiles import awatch
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-
+from benchmarks import harness
 from quorum_engine.campaign.ledger import LOCK
 from quorum_engine.contracts import journal as j
 from quorum_engine.contracts.session import MAIN, Call, Result, Said
@@ -95,8 +93,8 @@ class Batch:
 
 @contextmanager
 def batch(rows=1, columns=1):
-    with tempfile.TemporaryDirectory() as root:
-        made = Batch(Path(root), rows, columns)
+    with harness.scratch() as root:
+        made = Batch(root, rows, columns)
         with locked(made.folder / LOCK):
             yield made
 
@@ -157,7 +155,7 @@ def keys(_):
             stop.set()
             writer.join()
     with OnTerminal([sys.executable, "-c", STOCK_TABLE]) as terminal:
-        report("key to paint, p95; 10,000 cells, 200 events/s", ours, "DataTable", key_latencies(terminal))
+        report("key to paint, p95; 10,000 cells, 200 events/s", ours, "DataTable", key_latencies(terminal), 0.1)
 
 
 def time_to(terminal, text):
@@ -171,11 +169,12 @@ def start(_):
             minimal = [sys.executable, "-c", MINIMAL_APP]
             pairs = [(time_to(made.attach(), "pass rate"), time_to(OnTerminal(minimal), "pass rate")) for _ in range(7)]
         ours, theirs = map(min, zip(*pairs, strict=True))
-        report(f"first frame with the grid; {rows * columns:,} cells", ours, "a minimal app", theirs)
+        report(f"first frame with the grid; {rows * columns:,} cells", ours, "a minimal app", theirs, 2)
 
 
 def logs(options):
     block, toolong = b"".join(exchange(number, 2000) for number in range(4500)), None
+    minimal = min(time_to(OnTerminal([sys.executable, "-c", MINIMAL_APP]), "pass rate") for _ in range(5))
     for megabytes in (200, 2000):
         with batch(rows=2) as made:
             log = made.start(made.tickets[0]) / layout.SESSION
@@ -190,8 +189,9 @@ def logs(options):
             with made.attach() as terminal:
                 warm = statistics.median(reopen(terminal) for _ in range(5))
                 memory = psutil.Process(terminal.process.pid).memory_info().rss >> 20
-        report(f"end of a {megabytes:,} MB log, from process start", cold, "Toolong on 200 MB", toolong)
-        report(f"end of a {megabytes:,} MB log, from a key; {memory} MiB", warm, "Toolong on 200 MB", toolong)
+        beside = ("Toolong on 200 MB", toolong, 0.5) if toolong else ("a minimal app's first frame", minimal)
+        report(f"end of a {megabytes:,} MB log, from process start", cold, *beside)
+        report(f"end of a {megabytes:,} MB log, from a key; {memory} MiB", warm, *beside)
 
 
 def reopen(terminal):
@@ -248,12 +248,11 @@ def idle(_):
                 process = psutil.Process(terminal.process.pid)
                 process.cpu_percent()
                 rest(terminal, 10)
-                print(f"{f'idle on {name}; 10,000 cells':<52}{process.cpu_percent():8.1f} % of a core")
+                harness.row(f"idle on {name}; 10,000 cells", process.cpu_percent(), "one core", 100, "%")
 
 
-def report(name, ours, peer, theirs):
-    beside = f"   {peer}: {theirs * 1000:.0f} ms   ratio {ours / theirs:.2f}" if theirs else ""
-    print(f"{name:<52}{ours * 1000:8.1f} ms{beside}", flush=True)
+def report(name, ours, peer, theirs, target=None):
+    harness.row(name, ours * 1000, peer, theirs * 1000, "ms", target)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""How soon the QA model is woken after an agent's turn ends: `scripts/isolated python benchmarks/wake.py [SECONDS]`.
+"""How soon the QA model is woken after an agent's turn ends: `python -m benchmarks.wake [SECONDS]`.
 
 Each installed CLI holds a rehearsed conversation on its interactive UI. A turn ends when the scripted model starts to
 send its last reply, so the delay includes the CLI's own time to show and log it. Beside them is a stub that has none.
@@ -9,13 +9,10 @@ import asyncio
 import shutil
 import statistics
 import sys
-import tempfile
 import time
-from pathlib import Path
 from unittest.mock import patch
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-
+from benchmarks.harness import row, scratch
 from quorum_engine.agents.command.adapter import CommandAdapter
 from quorum_engine.contracts.credential import Credential
 from quorum_engine.contracts.run import Grader
@@ -71,18 +68,18 @@ async def real(folder, family, profile):
 
 
 def show(name, delays, calls):
-    slow = "  over the target" if max(delays) > TARGET_SECONDS else ""
-    print(f"{name:14} {statistics.median(delays):8.2f} {max(delays):8.2f} {calls:12}{slow}", flush=True)
+    work = f"{name}: slowest wake-up (median {1000 * statistics.median(delays):.0f} ms, {calls} calls)"
+    assert calls == TURNS + 1, work
+    row(work, 1000 * max(delays), "the allowance", 1000 * TARGET_SECONDS, "ms", target=1)
 
 
 async def main(long_turn):
-    print(f"{TURNS} turns      median s  worst s  model calls  (targets: {TARGET_SECONDS} s, {TURNS + 1} calls)")
-    with tempfile.TemporaryDirectory() as folder:
-        show("stub", *await stub(Path(folder), long_turn))
+    with scratch() as folder:
+        show("stub", *await stub(folder, long_turn))
     for family, profile in profiles().items():
         if not profile.stand_in and shutil.which(family):
-            with tempfile.TemporaryDirectory() as folder:
-                show(family, *await real(Path(folder), family, profile))
+            with scratch() as folder:
+                show(family, *await real(folder, family, profile))
 
 
 if __name__ == "__main__":
