@@ -128,6 +128,23 @@ async def test_the_console_takes_what_pasting_would_change(claude, monkeypatch):
 
 
 @real
+async def test_without_a_status_file_a_menu_is_known_by_its_footer(claude, monkeypatch):
+    async def conversation(user):
+        await user.reach("idle")
+        await user.say("Ask me.")
+        await user.reach("asking")
+        await until(lambda: user.trace.replies or user.terminal.press("enter"))  # a key that comes too early is dropped
+
+    monkeypatch.setattr("quorum_engine.agents.claude.console.ClaudeConsole._sessions", lambda self: [])
+    converse(monkeypatch, conversation)
+    steps = [step("AskUserQuestion", question="Which?", options=["Red", "Blue"]), reply("Chosen.")]
+
+    ran = await claude.run(["Ask me."], steps)
+
+    assert ran.verdict.final == "pass", explain(ran)
+
+
+@real
 @pytest.mark.parametrize("status_file", [True, False], ids=["status-file", "screen"])
 async def test_the_console_waits_for_a_background_subagent_but_not_for_a_server(claude, monkeypatch, status_file):
     waiting = [step("Bash", command="touch started; until [ -e go ]; do sleep 0.1; done"), reply("The child is done.")]

@@ -16,7 +16,7 @@ from quorum_engine.trace.records import parse_record, time_of
 from quorum_engine.trace.trace import Trace
 
 _STATUSES: dict[str, Activity] = {"idle": "idle", "busy": "working", "waiting": "asking"}
-_FOOTERS: dict[str, Activity] = {"Enter to select": "asking", "esc to interrupt": "working", "permissions on": "idle"}
+_FOOTERS: dict[str, Activity] = {"enter to select": "asking", "esc to interrupt": "working", "permissions on": "idle"}
 _LOG_LAG_SECONDS = 0.3
 _EDITOR_SECONDS = 10
 _DRAFT = ".quorum-draft"
@@ -91,7 +91,7 @@ class ClaudeConsole(Console):
 
 
 def _from_screen(terminal: Terminal) -> Activity | None:
-    footer = "\n".join(terminal.text.rstrip().split("\n")[-3:])
+    footer = "\n".join(terminal.text.rstrip().split("\n")[-3:]).lower()
     return next((activity for words, activity in _FOOTERS.items() if words in footer), None)
 
 
