@@ -34,7 +34,9 @@ def choose(tmp_path):
             "ANTHROPIC_AUTH_TOKEN",
             "http://a.test",
         ),
-        (KEYS | {"ANTHROPIC_AUTH_TOKEN": "t", "CLAUDE_CODE_OAUTH_TOKEN": "o"}, "CLAUDE_CODE_OAUTH_TOKEN", None),
+        (KEYS | {"ANTHROPIC_AUTH_TOKEN": "t", "CLAUDE_CODE_OAUTH_TOKEN": "o"}, "ANTHROPIC_AUTH_TOKEN", None),
+        (KEYS | {"CLAUDE_CODE_OAUTH_TOKEN": "o"}, "ANTHROPIC_API_KEY", None),
+        ({"CLAUDE_CODE_OAUTH_TOKEN": "o"}, "CLAUDE_CODE_OAUTH_TOKEN", None),
         (
             {"QUORUM_GRADER_SOURCE_MODE": "appliance-scoped", "QUORUM_GRADER_ANTHROPIC_API_KEY": "k"}
             | {"ANTHROPIC_AUTH_TOKEN": "t", "ANTHROPIC_BASE_URL": "http://a.test"},
@@ -48,6 +50,12 @@ def test_the_default_grader(choose, env, variable, url):
 
     assert (grader.credential.model, grader_variables(grader)) == ("claude-sonnet-5", (variable,))
     assert grader.credential.base_url == url
+
+
+def test_gauntlet_takes_a_subscriptions_token_first(choose, tmp_path):
+    (tmp_path / "gauntlet").touch(0o755)
+
+    assert choose(KEYS | {"CLAUDE_CODE_OAUTH_TOKEN": "o"}, driver="gauntlet").credential.auth == "oauth"
 
 
 def test_flags_beat_settings_and_a_model_does_not_inherit_anothers_prices(choose):

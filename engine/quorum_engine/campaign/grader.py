@@ -16,7 +16,8 @@ from quorum_engine.sandbox import environ
 
 DEFAULT_MODEL = "claude-sonnet-5"
 _MODE = "QUORUM_GRADER_SOURCE_MODE"
-_DEFAULT_KEYS = ("CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY")
+_OAUTH = "CLAUDE_CODE_OAUTH_TOKEN"
+_KEYS = ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY")
 _USUAL_KEYS: dict[Api, str] = {
     "anthropic": "ANTHROPIC_API_KEY",
     "mantle": "AWS_BEARER_TOKEN_BEDROCK",
@@ -31,7 +32,7 @@ def choose_grader(lab: Lab, suite: Suite, drivers: Collection[DriverName], *, he
     settings, operator = lab.settings.grader, lab.environment
     name = suite.grader_credential or settings.credential
     model = suite.grader_model or (settings.model if name == settings.credential else None)
-    credential = _named(name, lab.credential(name), suite.rehearse) if name else _default(operator)
+    credential = _named(name, lab.credential(name), suite.rehearse) if name else _default(operator, drivers)
     if model is not None and model != credential.model:
         if not (model.strip() and model.isprintable()):
             raise ConfigError("--grader-model: must be one line of visible text")
@@ -56,18 +57,20 @@ def refuse_unusable(
         raise ConfigError(f"{error}, or choose another with --grader-credential") from error
 
 
-def _default(operator: Mapping[str, str]) -> Credential:
+def _default(operator: Mapping[str, str], drivers: Collection[DriverName]) -> Credential:
+    """Anthropic may refuse a subscription's token outside Claude Code, so our own QA agent takes it last."""
     mode = operator.get(_MODE, "")
     if mode not in ("", "appliance-scoped"):
         raise ConfigError(f"{_MODE}: must be appliance-scoped, or unset")
     prefix = "QUORUM_GRADER_" if mode else ""
-    key = next((name for name in _DEFAULT_KEYS if operator.get(prefix + name, "").strip()), _DEFAULT_KEYS[-1])
+    names = (*_KEYS, _OAUTH) if "qa" in drivers else (_OAUTH, *_KEYS)
+    key = next((name for name in names if operator.get(prefix + name, "").strip()), _KEYS[-1])
     try:
         return Credential(
             model=DEFAULT_MODEL,
             harnesses=("grader",),
             api="anthropic",
-            auth="oauth" if key == _DEFAULT_KEYS[0] else "api-key",
+            auth="oauth" if key == _OAUTH else "api-key",
             api_key_env=prefix + key,
             base_url=operator.get(f"{prefix}ANTHROPIC_BASE_URL", "").strip() or None,
         )
@@ -82,7 +85,7 @@ def _named(name: str, credential: Credential, rehearse: bool) -> Credential:
         raise ConfigError(f"grader credential {name} has a placeholder base_url; fill it in in credentials.yaml")
     if credential.auth != "api-key" and kind not in (("anthropic", "oauth"), ("mantle", "bedrock-bearer")):
         raise ConfigError(f"grader credential {name}: the QA agent needs a key, and cannot use {credential.auth}")
-    usual = _DEFAULT_KEYS[0] if credential.auth == "oauth" else _USUAL_KEYS[credential.api]
+    usual = _OAUTH if credential.auth == "oauth" else _USUAL_KEYS[credential.api]
     regional = f"https://bedrock-mantle.{credential.region}.api.aws/anthropic" if credential.api == "mantle" else None
     return credential.model_copy(
         update={"api_key_env": credential.api_key_env or usual, "base_url": credential.base_url or regional}
