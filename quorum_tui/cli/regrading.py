@@ -89,7 +89,7 @@ def _print(result: "Regraded") -> None:
 
     before, after = result.before.final, result.after
     said = f"{before} → {after.final}: {after.final_reason}" if after else f"{before}, not regraded: {result.skipped}"
-    print(safe_line(f"{result.run_id}: {said}"), flush=True)
+    print(safe_line(f"{result.run_id}: {'; '.join(filter(None, (said, result.unjudged)))}"), flush=True)
 
 
 def _as_json(result: "Regraded") -> dict[str, object]:
@@ -102,4 +102,5 @@ def _as_json(result: "Regraded") -> dict[str, object]:
         "final": verdict.final,
         "final_reason": verdict.final_reason,
         "skipped": result.skipped,
+        "unjudged": result.unjudged,
     }

@@ -11,6 +11,7 @@ from tests.support.qa import cause_of
 
 pytestmark = pytest.mark.needs("python3", "tmux")
 START = """#!/usr/bin/env bash
+if [ "$1" = --version ]; then echo 1.2.3; exit; fi
 printf '%s\\n' "$@" > gauntlet-agent/argv; env > gauntlet-agent/env
 socket=$(mktemp -u); trap 'rm -f "$socket"' EXIT
 t() { tmux -S "$socket" -f /dev/null "$@"; }
@@ -51,7 +52,7 @@ async def test_gauntlet_works_the_sandboxed_agent_through_our_launcher(qa):
     )
 
     assert (ran.verdict.final, ran.verdict.gauntlet.run_id) == ("pass", "one_1"), ran.verdict.final_reason
-    assert ran.verdict.economics.gauntlet.tokens.total == 65
+    assert ran.verdict.economics.gauntlet.tokens.total == 65 and ran.verdict.provenance.gauntlet_version == "1.2.3"
     state = ran.run_dir / "gauntlet-agent"
     assert (state / "argv").read_text().splitlines() == [
         *("run", str(scenario / "story.md"), "--adapter", "tui", "--target", "stub", "--project-dir", str(ran.run_dir)),

@@ -33,6 +33,7 @@ MALFORMED = {
     "no citation": report("pass", "pass", cite=[]),
     "only the prompt": report("pass", "pass", cite=["prompt:1"]),
     "an invented call": report("pass", "pass", cite=["call:c1", "call:c9"]),
+    "only the prompt's heading": report("pass", "pass", cite=["[prompt:1] the user"]),
     "a file outside the work": report("pass", "pass", cite=["file:../phase.json"]),
 }
 
@@ -75,6 +76,34 @@ async def test_findings_decide_the_verdict(qa, answer, post, expected):
     assert cause_of((await qa.run(qa.write_lab(post))).verdict) == expected
 
 
+async def test_a_report_is_taken_as_models_write_it(qa):
+    def by_absolute_path(request):
+        return call("read", name="file:" + re.search(r"^\| (/.*/a\.txt)$", request.items[-1].text, re.MULTILINE)[1])
+
+    def loosely(request):
+        path = re.search(r"^\| (/.*/a\.txt)$", request.items[1].text, re.MULTILINE)[1]
+        cite = ["[call:c1] Bash", "result of call:c1", "file:a.txt:1-2", f"file:{path}", "file:./a.txt#L1"]
+        findings = report("pass", "pass", cite=cite).calls[0].arguments["findings"]
+        return call("report", findings=orjson.dumps(findings).decode(), summary="Fine.", reasoning=None)
+
+    qa.user, qa.judge = (
+        [send("echo made > a.txt; realpath a.txt", wake_on_tool=None), FINISH],
+        [by_absolute_path, loosely],
+    )
+
+    ran = await qa.run()
+
+    assert "]\nmade" in qa.judge_requests[1].last_result and len(qa.judge_requests) == 2
+    assert ran.verdict.final == "pass" and ran.verdict.gauntlet.criteria[0].citations == ("call:c1", "file:a.txt")
+
+
+async def test_the_one_retry_is_told_of_every_flaw(qa):
+    qa.judge = [report("pass", "pass", cite=["diff", "call:c1", "say:9"]), PASS]
+
+    assert (await qa.run()).verdict.final == "pass"
+    assert all(f"criterion 2 cites '{name}'" in qa.judge_requests[1].last_result for name in ("diff", "say:9"))
+
+
 async def test_the_judges_provider_trouble_is_the_judges(qa):
     def finish_and_fail(_):
         qa.script.fail_with(429, 3600)
@@ -85,6 +114,7 @@ async def test_the_judges_provider_trouble_is_the_judges(qa):
     ran = await qa.run()
 
     assert cause_of(ran.verdict) == ("indeterminate", "judge-errored") and ran.verdict.gradable and not ran.throttles
+    assert "`quorum regrade`" in ran.verdict.final_reason
 
 
 async def test_an_agent_that_only_claims_success_is_quoted_and_gets_no_pass(qa):

@@ -78,3 +78,20 @@ async def test_the_agents_provider_trouble_ends_the_conversation(tmp_path):
 
     assert cause_of(ran.verdict) == ("indeterminate", "rate-limited"), explain(ran)
     assert not ran.verdict.gradable
+
+
+@pytest.mark.needs("git", "claude")
+async def test_the_user_is_not_woken_while_a_background_subagent_works(tmp_path, monkeypatch):
+    qa = Qa(tmp_path)
+    qa.user = [send("Hand the slow job to a subagent."), FINISH]
+    monkeypatch.setattr(rehearsal, "scripted_user", lambda _: qa)
+    slow = [step("Bash", command="sleep 3; touch a.txt"), reply("The child is done.")]
+    steps = [step("Agent", slow, prompt="Do the slow job.", run_in_background=True), reply("It is running.")]
+
+    ran = await Subject("claude", profiles()["claude"], tmp_path).run(
+        ["Hand the slow job to a subagent."], steps, "file-exists a.txt", driver="qa", grader=GRADER
+    )
+
+    assert ran.verdict.final == "pass", explain(ran)
+    told = qa.user_requests[1].last_result
+    assert len(qa.user_requests) == 2 and "has ended its turn" in told and "a subagent called Bash" in told

@@ -17,7 +17,7 @@ from quorum_engine.store.targets import find_batch
 from quorum_engine.store.work import walk
 from tests.support.cli import quorum
 from tests.support.labs import write
-from tests.support.qa import FINISH, KEY_VARIABLE, PASS, cause_of, report, send
+from tests.support.qa import FINISH, KEY_VARIABLE, PASS, cause_of, report, send, text_of
 from tests.support.tools import shared_data, until
 
 pytestmark = pytest.mark.needs("python3", "git")
@@ -138,6 +138,7 @@ async def test_limits_scope_and_trace_gaps_are_kept(qa, again):
     after = (await again(ran.run_dir)).after
     assert (after.final, after.final_reason) == ("fail", ran.verdict.final_reason)
     assert "time limit" in after.final_reason and "2 files changed" in after.final_reason
+    assert [text_of([request]).count("used up its time limit") for request in qa.judge_requests] == [1, 1]
 
     qa.write_lab("check-transcript tool-not-called Edit", logged=False, command=["sh"])
     assert cause_of((await again(ran.run_dir, judge=False)).after) == ("indeterminate", "no-trace")
@@ -150,6 +151,25 @@ async def test_a_mistake_in_the_lab_is_refused_before_the_judge_is_paid(qa, agai
     with pytest.raises(ConfigError, match=r"checks\.sh"):
         await again(ran.run_dir)
     assert len(qa.judge_requests) == 1
+
+
+@pytest.mark.parametrize(("finding", "status", "refusal"), [("fail", 1, 429), ("pass", 2, None)])
+async def test_a_judge_that_gives_no_report_does_not_undo_the_one_that_did(qa, again, finding, status, refusal):
+    qa.judge = [report("pass", finding)]
+    ran = await qa.run()
+    qa.judge = [Answer("Hm.")]
+    if refusal:
+        qa.script.fail_with(refusal, 3600)
+
+    result = await again(ran.run_dir)
+
+    assert (result.after.final, result.after.gauntlet) == (finding, ran.verdict.gauntlet)
+    assert "gave no report" in result.after.notes[-1] and exit_status([result]) == status
+
+    story = qa.lab / "scenarios/one/story.md"
+    story.write_text(f"{story.read_text()}- And one more thing.\n")
+    assert "criteria have changed" in (await again(ran.run_dir, judge=False)).after.notes[-1]
+    assert (await again(ran.run_dir)).after.final == "indeterminate"
 
 
 async def test_a_stopped_regrade_keeps_the_grade_and_records_its_cost(qa, again):

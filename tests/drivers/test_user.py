@@ -6,7 +6,10 @@ import re
 import orjson
 import pytest
 
-from quorum_engine.drivers import terminal_desk, user
+from quorum_engine.contracts.session import MAIN, Call, Said
+from quorum_engine.drivers import chat, terminal_desk, user
+from quorum_engine.drivers.digest import digest
+from quorum_engine.drivers.driver import AgentClock
 from quorum_engine.drivers.rehearsal import call
 from quorum_engine.gateway.scripted.neutral import Answer
 from quorum_engine.sandbox import tags
@@ -38,6 +41,7 @@ async def test_a_story_is_played_and_judged_on_each_api(qa, monkeypatch):
     assert "| made" in qa.user_requests[2].last_result
     assert ("cache_control" in seen) == (qa.script.api == "anthropic")
 
+    assert ran.verdict.provenance.gauntlet_version == f"quorum {ran.verdict.provenance.quorum_version}"
     side = ran.verdict.economics.gauntlet
     assert side.tokens.total == sum(sent.tokens.total for sent in qa.script.sent)
     assert ran.spending.qa_usd == side.est_cost_usd > 0 and ran.spending.agent_usd is None
@@ -135,7 +139,7 @@ async def test_the_user_can_be_woken_early_and_interrupt(qa):
         FINISH,
         send("touch a.txt"),
         call("interrupt"),
-        send("touch a.txt && sleep 601", wake_on_tool="bash", wake_on_text="601"),
+        send("touch a.txt && sleep 601", wake_on_tool="Edit, bash", wake_on_text="601"),
         FINISH,
     ]
 
@@ -188,6 +192,46 @@ async def test_the_qa_models_trouble_is_its_own(qa, status, retry_after, request
 
     assert cause_of(ran.verdict) == ("indeterminate", "qa-failed") and str(status) in ran.verdict.final_reason
     assert len(qa.script.requests) == requests and not ran.throttles
+
+
+async def test_a_rate_limit_is_waited_out_while_the_agents_work_is_at_stake(qa, monkeypatch):
+    monkeypatch.setattr(chat, "LONGEST_PAUSE_SECONDS", 0.01)
+    monkeypatch.setattr(AgentClock, "seconds", 100)
+
+    def send_and_fail(_):
+        qa.script.fail_with(429, 0, times=chat.ATTEMPTS + 3)
+        return send("touch a.txt")
+
+    qa.user = [send_and_fail, FINISH]
+
+    assert (await qa.run()).verdict.final == "pass"
+
+
+async def test_a_model_that_polls_does_not_use_up_its_calls(qa, monkeypatch):
+    def poll(request):
+        return call("wait", wake_after_seconds=0.01) if "still at work" in request.last_result else FINISH
+
+    monkeypatch.setattr(user, "MAX_CALLS", 17)
+    qa.user = [send("sleep 2; touch a.txt", wake_after_seconds=0.01), poll]
+
+    assert (await qa.run()).verdict.final == "pass"
+
+
+@terminal
+async def test_a_reply_that_is_logged_after_the_ui_is_idle_is_waited_for(qa):
+    qa.user = [send("late"), FINISH]
+
+    await qa.run()
+
+    assert "Here at last." in qa.user_requests[1].last_result
+
+
+def test_a_digest_keeps_the_last_reply_and_counts_what_it_leaves_out():
+    calls = [Call("child", 0, f"c{number}", "Read", {}) for number in range(40)]
+
+    told = digest([Call(MAIN, 0, "c", "Skill", {}), Said(MAIN, 0, "Shall I go on?"), *calls])
+
+    assert "Shall I go on?" in told and "left out: 10 Read, 1 Skill" in told
 
 
 async def test_qa_spend_counts_against_the_budget(qa):

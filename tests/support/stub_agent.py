@@ -1,6 +1,7 @@
 """A tiny agent that writes Claude's log. Each message is a shell command, and what that prints is the reply.
 
-With `--ui` it is interactive. There, `deaf` is never logged, `mangle` is logged changed, and `die` ends it.
+With `--ui` it is interactive. There, `deaf` is never logged, `mangle` is logged changed, `die` ends it, and the reply
+to `late` is logged after the turn has been reported as over.
 """
 
 import json
@@ -55,7 +56,11 @@ def converse():
         message, typed = typed.decode().replace("\x1b[200~", "").replace("\x1b[201~", "").strip(), b""
         if message in ("/exit", "die"):
             sys.exit(message == "die" and 3)
-        if message not in ("", "deaf"):
+        if message == "late":
+            log("user", message)
+            time.sleep(0.8)
+            log("assistant", [{"type": "text", "text": "Here at last."}])
+        elif message not in ("", "deaf"):
             report("working")
             take_turn(message)
             (HOME / "ended").write_text(str(time.time()))

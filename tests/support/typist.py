@@ -13,6 +13,8 @@ def converse(monkeypatch, conversation):
 
 
 class Typist:
+    version = None
+
     def __init__(self, conversation):
         self._conversation = conversation
 
@@ -28,7 +30,7 @@ class Typist:
             await self.terminal.process.kill()
             self.terminal.close()
 
-    async def judge(self, sitting, trace_gap):
+    async def judge(self, sitting, trace_gap, limit):
         return None
 
     async def activity(self):

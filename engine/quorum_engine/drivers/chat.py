@@ -1,12 +1,14 @@
 """One conversation with the QA model: retried, scrubbed and minuted. The user and the judge each hold one."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_origin
 
-from pydantic import BaseModel, ValidationError
+import orjson
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from quorum_engine.contracts.errors import RunError
 from quorum_engine.drivers.driver import QaModel
@@ -18,8 +20,10 @@ if TYPE_CHECKING:
     from quorum_engine.drivers.sdk.dialogue import Dialogue
 
 ATTEMPTS = 6
+LONGEST_PAUSE_SECONDS = 60
 REQUEST_SECONDS = 300
 Tools = Mapping[str, type[BaseModel]]
+_OBJECT = TypeAdapter(dict[str, Any])
 
 
 class ModelTrouble(Exception):
@@ -75,11 +79,11 @@ class Chat:
         self._minutes.event("tool_result", toolUseId=use.id, name=use.name, text=text, error=error)
         self._dialogue.give(use.name, use.id, self._outgoing(text))
 
-    async def reply(self) -> tuple[str, list[Use]]:
-        """Raises ModelTrouble, or RunError if the budget is spent."""
+    async def reply(self, patience: float = 0) -> tuple[str, list[Use]]:
+        """Goes on trying for at least `patience` seconds. Raises ModelTrouble, or RunError if the budget is spent."""
         self._turn += 1
         self._minutes.event("llm_request", turn=self._turn)
-        text, calls = await self._request()
+        text, calls = await self._request(time.monotonic() + patience)
         self._minutes.event("llm_response", turn=self._turn, text=text, toolCalls=[call.tool_name for call in calls])
         for call in calls:
             arguments = call.args_as_dict()
@@ -88,7 +92,7 @@ class Chat:
             )
         return text, [Use(call.tool_call_id, call.tool_name, self._read(call.tool_name, call.args)) for call in calls]
 
-    async def _request(self) -> tuple[str, list[Any]]:
+    async def _request(self, patient_until: float) -> tuple[str, list[Any]]:
         attempt = 0
         while True:
             try:
@@ -96,20 +100,23 @@ class Chat:
                     reply = await self._dialogue.reply()
             except Exception as error:  # each SDK has errors of its own, and the gateway has seen the cause
                 attempt += 1
-                await asyncio.sleep(self._pause(error, attempt))
+                await asyncio.sleep(self._pause(error, attempt, patient_until - time.monotonic()))
             else:
                 self._refuse_fatal()
                 return reply
 
-    def _pause(self, error: Exception, attempt: int) -> float:
+    def _pause(self, error: Exception, attempt: int, patience: float) -> float:
         self._refuse_fatal()
         trouble = self._tap.trouble
         said = trouble.message if trouble else f"{type(error).__name__}: {error}"[:600]
         self._minutes.event("run_error", message=said)
         status = (trouble.status or 500) if trouble else 408 if isinstance(error, TimeoutError) else 400
-        if attempt >= ATTEMPTS or (400 <= status < 500 and status not in (408, 409, 429)):
+        if (attempt >= ATTEMPTS and patience <= 0) or (400 <= status < 500 and status not in (408, 409, 429)):
             raise ModelTrouble(said) from error
-        return trouble.retry_after if trouble and trouble.retry_after is not None else 2.0 ** (attempt - 1)
+        asked, usual = trouble.retry_after if trouble else None, min(2.0 ** (attempt - 1), LONGEST_PAUSE_SECONDS)
+        if attempt >= ATTEMPTS:
+            return max(asked or 0, min(usual, patience))
+        return usual if asked is None else asked
 
     def _refuse_fatal(self) -> None:
         if fatal := self._tap.fatal:
@@ -128,7 +135,17 @@ class Chat:
 
 
 def parse(tool: type[BaseModel], arguments: str | dict[str, Any]) -> BaseModel | str:
+    """A null stands for an argument that is left out."""
     try:
-        return tool.model_validate_json(arguments) if isinstance(arguments, str) else tool.model_validate(arguments)
+        given = _OBJECT.validate_json(arguments) if isinstance(arguments, str) else arguments
+        return tool.model_validate({name: _as_meant(tool, name, one) for name, one in given.items() if one is not None})
     except ValidationError as error:
         return "; ".join(f"{'.'.join(map(str, one['loc'])) or 'input'}: {one['msg']}" for one in error.errors()[:5])
+
+
+def _as_meant(tool: type[BaseModel], name: str, value: object) -> object:
+    """Models at times give a list as a string that holds its JSON."""
+    if isinstance(value, str) and name in tool.model_fields and get_origin(tool.model_fields[name].annotation) is list:
+        with suppress(orjson.JSONDecodeError):
+            return orjson.loads(value)
+    return value

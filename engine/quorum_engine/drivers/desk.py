@@ -50,6 +50,10 @@ class Desk(ABC):
             self.check()
         self.refuse_trouble()
 
+    async def catch_up(self) -> None:
+        """Returns once the trace holds the turn that has ended, if one has."""
+        self.check()
+
     async def screen(self) -> str:
         raise Refused("This agent has no screen.")
 

@@ -1,5 +1,6 @@
 """A short account, for the QA user, of what the agent did since it last looked."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from quorum_engine.contracts.session import MAIN, Activity, Call, Said, SessionEvent
@@ -23,8 +24,11 @@ def digest(events: Sequence[SessionEvent]) -> str:
         if type(event) is Call or (type(event) is Said and event.thread == MAIN and not event.reasoning)
     ]
     last = next((step for step in reversed(steps) if type(step) is Said), None)
-    shown = steps[-_STEPS:]
-    lines = [f"({len(steps) - len(shown)} earlier steps are left out)"] if len(steps) > len(shown) else []
+    early = steps[:-_STEPS]
+    shown = [*(step for step in early if step is last), *steps[-_STEPS:]]
+    tally = Counter(word(step.name) if isinstance(step, Call) else "reply" for step in early if step is not last)
+    counts = ", ".join(f"{count} {name}" for name, count in tally.most_common(_STEPS))
+    lines = [f"(earlier steps that are left out: {counts})"] if tally else []
     for step in shown:
         if isinstance(step, Call):
             who = "called" if step.thread == MAIN else "a subagent called"

@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
+from quorum_engine.contracts.verdict import Limit
 from quorum_engine.drivers.transcript import Transcript
 from quorum_engine.sandbox import layout
 from quorum_engine.sandbox.beneath import read_beneath
@@ -18,20 +19,30 @@ _MAX_FILE_BYTES = 32 << 20
 _MAX_SEARCHED_BYTES = 256 << 20
 _MAX_HITS = 40
 _MAX_LISTED = 400
+_LINES = re.compile(r"(?::|#L)\d+(?:[-:]L?\d+)?\Z")
 
 
 class Dossier:
-    def __init__(self, run_dir: Path, trace: Trace, trace_gap: str | None) -> None:
+    def __init__(self, run_dir: Path, trace: Trace, trace_gap: str | None, limit: Limit | None) -> None:
         self.trace_gap = trace_gap
+        self.limit = limit
+        """The limit of the agent's own that ended the session."""
         self.transcript = Transcript(trace)
         self.diff = (read_beneath(run_dir, layout.DIFF, 64 << 20) or b"").decode(errors="replace")
         self._work = Work(run_dir)
+        self._run_name = run_dir.name
 
-    def has(self, citation: str) -> bool:
+    def cited(self, citation: str) -> str | None:
+        """The step or file that a citation names, if it exists. Models copy whole headings and add line numbers."""
+        citation = citation.strip()
         if not citation.startswith("file:"):
-            return citation in self.transcript.citations
+            name = citation.removeprefix("result of ").partition(" ")[0].strip("[],")
+            return name if name in self.transcript.citations else None
         path = citation.removeprefix("file:")
-        return self._work.read(_in_run(path), 0) is not None or f"\n--- a/{path}\n" in self.diff
+        for name in map(self._in_run, (path, _LINES.sub("", path))):
+            if self._work.read(name, 0) is not None or f"\n--- a/{_from_workdir(name)}\n" in self.diff:
+                return f"file:{_from_workdir(name)}"
+        return None
 
     def read(self, name: str, offset: int) -> str:
         if (text := self._text(name)) is None:
@@ -46,7 +57,8 @@ class Dossier:
         return "\n".join(found) or "No match."
 
     def listing(self, folder: str) -> str:
-        prefix = "" if folder.strip("./") == "" else f"{posixpath.normpath(folder)}/"
+        folder = _from_workdir(self._in_run(folder))
+        prefix = "" if folder.strip("./") == "" else f"{folder}/"
         paths = [path for path in self._paths if path.startswith(prefix)]
         more = [f"[and {len(paths) - _MAX_LISTED} more; list one folder]"] * (len(paths) > _MAX_LISTED)
         return "\n".join(
@@ -56,12 +68,12 @@ class Dossier:
     @cached_property
     def _paths(self) -> list[str]:
         files = (entry.path for entry in self._work.entries(skip_bulk=True) if entry.is_file)
-        return sorted(posixpath.relpath(f"/{path}", f"/{layout.WORKDIR}") for path in files)
+        return sorted(map(_from_workdir, files))
 
     def _text(self, name: str) -> str | None:
         if name in ("trace", "diff"):
             return self.transcript.text if name == "trace" else self.diff
-        data = self._work.read(_in_run(name.removeprefix("file:")), _MAX_FILE_BYTES)
+        data = self._work.read(self._in_run(name.removeprefix("file:")), _MAX_FILE_BYTES)
         if data is None or b"\0" in data[:8000]:
             return None if data is None else "(a binary file)"
         return data.decode(errors="replace") + "\n[the rest cannot be read]" * (len(data) == _MAX_FILE_BYTES)
@@ -78,6 +90,11 @@ class Dossier:
                 yield "[the other files are too large to search]"
                 return
 
+    def _in_run(self, path: str) -> str:
+        """The trace names files by the absolute paths that they had, wherever the run was then."""
+        _, found, rest = path.partition(f"/{self._run_name}/")
+        return posixpath.normpath(rest if found and path.startswith("/") else posixpath.join(layout.WORKDIR, path))
 
-def _in_run(path: str) -> str:
-    return posixpath.normpath(posixpath.join(layout.WORKDIR, path))
+
+def _from_workdir(path: str) -> str:
+    return posixpath.relpath(f"/{path}", f"/{layout.WORKDIR}")

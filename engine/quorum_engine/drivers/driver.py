@@ -11,7 +11,7 @@ from quorum_engine.contracts.errors import RunError
 from quorum_engine.contracts.run import RunSpec
 from quorum_engine.contracts.session import Failure
 from quorum_engine.contracts.tokens import Charge
-from quorum_engine.contracts.verdict import Judgement
+from quorum_engine.contracts.verdict import Judgement, Limit
 from quorum_engine.sandbox.spawn import Sink
 from quorum_engine.store.scrub import Scrubber
 from quorum_engine.trace.capture import Capture
@@ -71,8 +71,11 @@ class Sitting:
 
 
 class Driver(Protocol):
+    version: str | None
+    """Of what plays the user and judges, once it has driven."""
+
     async def drive(self, sitting: Sitting) -> None:
         """Holds the conversation. Raises RunError if it cannot; is cancelled at a limit or a stop."""
 
-    async def judge(self, sitting: Sitting, trace_gap: str | None) -> Judgement | None:
+    async def judge(self, sitting: Sitting, trace_gap: str | None, limit: Limit | None) -> Judgement | None:
         """Called once the evidence is written. None if this driver grades by checks alone."""

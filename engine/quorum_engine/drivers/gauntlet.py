@@ -5,10 +5,11 @@ import os
 import shutil
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from quorum_engine.contracts.errors import ConfigError, RunError
 from quorum_engine.contracts.tokens import Tokens
-from quorum_engine.contracts.verdict import Judgement
+from quorum_engine.contracts.verdict import Judgement, Limit
 from quorum_engine.drivers.driver import Sitting
 from quorum_engine.drivers.launcher import Launcher
 from quorum_engine.drivers.minutes import RESULT, RESULTS, USAGE
@@ -16,7 +17,7 @@ from quorum_engine.drivers.rehearsal import NOT_JUDGED
 from quorum_engine.gateway.documents import count, dig, objects, parse, text
 from quorum_engine.gateway.scripted.neutral import Answer
 from quorum_engine.gateway.tap import Tap
-from quorum_engine.sandbox import environ, layout
+from quorum_engine.sandbox import environ, layout, spawn
 from quorum_engine.sandbox.beneath import read_beneath
 from quorum_engine.sandbox.spawn import Output, Process
 from quorum_engine.store.runs import read_json
@@ -25,12 +26,16 @@ from quorum_engine.trace.pricing import price
 PROGRAM = "gauntlet"
 GRACE_SECONDS = 120
 """At most: for gauntlet to start the agent, and to give its result once the agent's time is up."""
+_VERSION_SECONDS = 10
 _PASSED = ("HOME", "USER", "SHELL", "LANG", "LC_ALL", "TERM", "TMPDIR", "TZ", "TMUX_TMPDIR")
 
 
 class GauntletDriver:
+    version: str | None = None
+
     async def drive(self, sitting: Sitting) -> None:
         sitting.clock.stop()
+        self.version = await _version(sitting)
         launcher, output = Launcher(sitting), Output()
         async with sitting.qa.tap(lambda _: Answer(NOT_JUDGED)) as tap:
             try:
@@ -55,15 +60,29 @@ class GauntletDriver:
         if not (launcher.was_used or sitting.capture.trace.is_evidence or judgement.status == "pass"):
             raise _failure("never started the agent")
 
-    async def judge(self, sitting: Sitting, trace_gap: str | None) -> Judgement | None:
+    async def judge(self, sitting: Sitting, trace_gap: str | None, limit: Limit | None) -> Judgement | None:
         return _last_judgement(sitting)
+
+
+def _program(sitting: Sitting) -> tuple[str, str]:
+    """The program, and the PATH that it is on."""
+    path = sitting.adapter.seat.enclosure.inherited["PATH"]
+    if (program := shutil.which(PROGRAM, path=path)) is None:
+        raise _failure("is not installed")
+    return program, path
+
+
+async def _version(sitting: Sitting) -> str | None:
+    program, path = _program(sitting)
+    env = {**environ.pick(sitting.operator, _PASSED), "PATH": path}
+    with TemporaryDirectory(prefix="quorum-version-", ignore_cleanup_errors=True) as folder:
+        result = await spawn.run([program, "--version"], cwd=Path(folder), env=env, timeout=_VERSION_SECONDS)
+    return result.text.partition("\n")[0][:200] or None if result.ok else None
 
 
 def _start(sitting: Sitting, tap: Tap, output: Output) -> Process:
     spec, seat, credential = sitting.spec, sitting.adapter.seat, tap.route.credential
-    path, agent = seat.enclosure.inherited["PATH"], spec.arm.agent
-    if (program := shutil.which(PROGRAM, path=path)) is None:
-        raise _failure("is not installed")
+    (program, path), agent = _program(sitting), spec.arm.agent
     argv = [
         *(program, "run", str(spec.scenario.path / "story.md"), "--adapter", "tui"),
         *("--target", agent.binary or agent.name, "--project-dir", str(spec.run_dir), "--state-dir", layout.QA),

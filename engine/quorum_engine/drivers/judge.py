@@ -1,13 +1,14 @@
 """Has the QA model judge a story's criteria on a run's evidence, and holds it to that evidence."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 
 from pydantic import BaseModel
 
 from quorum_engine.contracts.run import RunSpec
 from quorum_engine.contracts.scenario import Scenario
-from quorum_engine.contracts.verdict import Criterion, Judgement
+from quorum_engine.contracts.verdict import Criterion, Judgement, Limit
 from quorum_engine.drivers import judge_tools as tools
 from quorum_engine.drivers import rehearsal
 from quorum_engine.drivers.chat import Chat, ModelTrouble, Use, chat, parse
@@ -20,14 +21,18 @@ from quorum_engine.trace.trace import Trace
 MAX_CALLS = 30
 TRACE_ROOM, DIFF_ROOM, ROOM = 120_000, 40_000, 400_000
 """Characters: of the trace and the diff in the first message, and of all that the judge is told."""
+_MOST_FLAWS = 20
 
 
-async def judge(spec: RunSpec, trace: Trace, trace_gap: str | None, qa: QaModel, minutes: Minutes) -> Judgement:
+async def judge(
+    spec: RunSpec, trace: Trace, trace_gap: str | None, limit: Limit | None, qa: QaModel, minutes: Minutes
+) -> Judgement:
     """Raises RunError if the budget is spent."""
     seconds = spec.conditions.lab.settings.time_limits.judge
     try:
         async with asyncio.timeout(seconds):
-            judgement = await _hear(spec, await asyncio.to_thread(Dossier, spec.run_dir, trace, trace_gap), qa, minutes)
+            dossier = await asyncio.to_thread(Dossier, spec.run_dir, trace, trace_gap, limit)
+            judgement = await _hear(spec, dossier, qa, minutes)
     except ModelTrouble as trouble:
         judgement = Judgement(status="errored", summary=f"its model failed: {trouble}")
     except TimeoutError:
@@ -38,9 +43,12 @@ async def judge(spec: RunSpec, trace: Trace, trace_gap: str | None, qa: QaModel,
     return minutes.conclude(judgement.model_copy(update={"scripted": spec.arm.mode == "rehearsed"}))
 
 
+def criteria_of(scenario: Scenario) -> tuple[str, ...]:
+    return scenario.criteria or (scenario.criteria_text or "The agent did what the user asked.",)
+
+
 async def _hear(spec: RunSpec, dossier: Dossier, qa: QaModel, minutes: Minutes) -> Judgement:
-    scenario = spec.scenario
-    criteria = scenario.criteria or (scenario.criteria_text or "The agent did what the user asked.",)
+    scenario, criteria = spec.scenario, criteria_of(spec.scenario)
     script = rehearsal.scripted_judge(len(criteria), list(filter(_is_the_agents, dossier.transcript.citations))[-1:])
     async with chat(qa, minutes, tools.INSTRUCTIONS + lab_instructions(spec), tools.TOOLS, script) as model:
         return await _Hearing(model, dossier, criteria).hold(scenario)
@@ -69,7 +77,7 @@ class _Hearing:
             if retried:
                 return Judgement(status="investigate", summary=f"its reply was rejected twice: {problem}")
             retried = True
-            self._reject(uses, f"Rejected: {problem}. You have one more try.")
+            self._reject(uses, f"Rejected: {problem}. {tools.TRY_AGAIN}")
         return Judgement(status="investigate", summary=f"it gave no report in {MAX_CALLS} replies")
 
     def _opening(self, scenario: Scenario) -> str:
@@ -83,8 +91,11 @@ class _Hearing:
             f"# Its section on acceptance, which the user did not see\n\n{scenario.criteria_text}",
             f"# The trace\n\n{self._fence(self._dossier.transcript.outline(TRACE_ROOM))}",
             self._dossier.trace_gap and f"{tools.INCOMPLETE}\n\n{self._fence(self._dossier.trace_gap)}",
+            self._dossier.limit and tools.CUT_OFF.format(self._dossier.limit),
             "# The diff of the project folder, committed or not, leaving out other worktrees and ignored files",
-            self._fence(diff) if diff else "None was recorded.",
+            self._fence(diff)
+            if diff
+            else "None: nothing changed there, or no diff was kept. The files can still be read.",
             f"# The criteria to report on\n\n{numbered}",
         )
         return "\n\n".join(filter(None, parts))
@@ -117,17 +128,22 @@ class _Hearing:
             return f"it is not a report ({report})"
         if sorted(finding.criterion for finding in report.findings) != list(range(1, len(self._criteria) + 1)):
             return f"each criterion from 1 to {len(self._criteria)} needs exactly one finding"
-        for finding in report.findings:
-            if unknown := [name for name in finding.citations if not self._dossier.has(name)]:
-                return f"criterion {finding.criterion} cites {unknown[0][:100]!r}, which does not exist"
-            if finding.verdict == "pass" and not any(map(_is_the_agents, finding.citations)):
-                return f"criterion {finding.criterion} passes without citing a call, a reply or a file"
-        return None
+        return "; ".join(islice(chain.from_iterable(map(self._flaws, report.findings)), _MOST_FLAWS)) or None
+
+    def _flaws(self, finding: tools.Finding) -> Iterator[str]:
+        unknown = [name for name in finding.citations if self._dossier.cited(name) is None]
+        for name in unknown:
+            yield f"criterion {finding.criterion} cites {name[:100]!r}, which is no step and no file"
+        if finding.verdict == "pass" and not unknown and not any(map(_is_the_agents, self._citations(finding))):
+            yield f"criterion {finding.criterion} passes without citing a call, a reply or a file"
+
+    def _citations(self, finding: tools.Finding) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(filter(None, map(self._dossier.cited, finding.citations))))
 
     def _judgement(self, report: tools.Report) -> Judgement:
         findings = sorted(report.findings, key=lambda finding: finding.criterion)
         criteria = tuple(
-            Criterion(criterion=text, verdict=one.verdict, evidence=one.evidence, citations=tuple(one.citations))
+            Criterion(criterion=text, verdict=one.verdict, evidence=one.evidence, citations=self._citations(one))
             for text, one in zip(self._criteria, findings, strict=True)
         )
         verdicts = {finding.verdict for finding in findings}

@@ -2,9 +2,10 @@
 
 import asyncio
 from contextlib import aclosing
+from importlib import metadata
 
 from quorum_engine.contracts.errors import RunError
-from quorum_engine.contracts.verdict import Judgement
+from quorum_engine.contracts.verdict import Judgement, Limit
 from quorum_engine.drivers import rehearsal, user_tools
 from quorum_engine.drivers.chat import ModelTrouble, chat
 from quorum_engine.drivers.desk import Desk, HeadlessDesk
@@ -20,6 +21,7 @@ OWN_SECONDS = 3600
 
 
 class QaDriver:
+    version: str | None = f"quorum {metadata.version('quorum')}"
     _minutes: Minutes
 
     async def drive(self, sitting: Sitting) -> None:
@@ -31,8 +33,8 @@ class QaDriver:
             self._minutes.conclude(Judgement(status="errored", summary=str(error) or "the session was cut short"))
             raise
 
-    async def judge(self, sitting: Sitting, trace_gap: str | None) -> Judgement | None:
-        return await judge(sitting.spec, sitting.capture.trace, trace_gap, sitting.qa, self._minutes)
+    async def judge(self, sitting: Sitting, trace_gap: str | None, limit: Limit | None) -> Judgement | None:
+        return await judge(sitting.spec, sitting.capture.trace, trace_gap, limit, sitting.qa, self._minutes)
 
     async def _converse(self, sitting: Sitting) -> None:
         scenario, instructions = sitting.spec.scenario, user_tools.INSTRUCTIONS + lab_instructions(sitting.spec)

@@ -4,17 +4,19 @@ import time
 
 from quorum_engine.contracts.errors import RunError
 from quorum_engine.contracts.session import MAIN, Prompt, Said
-from quorum_engine.contracts.verdict import Judgement
+from quorum_engine.contracts.verdict import Judgement, Limit
 from quorum_engine.drivers.driver import Sitting
 
 
 class ScriptDriver:
+    version: str | None = None
+
     async def drive(self, sitting: Sitting) -> None:
         scenario = sitting.spec.scenario
         for turn, prompt in enumerate(scenario.turns or (scenario.brief,)):
             await headless_turn(sitting, prompt, turn)
 
-    async def judge(self, sitting: Sitting, trace_gap: str | None) -> Judgement | None:
+    async def judge(self, sitting: Sitting, trace_gap: str | None, limit: Limit | None) -> Judgement | None:
         return None
 
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from quorum_engine.agents.adapter import Console
 from quorum_engine.contracts.errors import Cause, RunError
-from quorum_engine.contracts.session import Activity
+from quorum_engine.contracts.session import MAIN, Activity, Call, Failure, Prompt, Said
 from quorum_engine.drivers.desk import Desk, Refused
 from quorum_engine.drivers.driver import Sitting
 from quorum_engine.drivers.recording import Recording
@@ -21,6 +21,7 @@ CONFIRM_SECONDS = 45
 _SECOND_ENTER_SECONDS = 5
 _REACTION_SECONDS = 2
 """For the UI to show the effect of a key or a slash command."""
+_REPLY_SECONDS = 2
 _INTERRUPT_SECONDS = 15
 _QUIT_SECONDS = 3
 _KEY_SECONDS = 0.15
@@ -109,6 +110,11 @@ class TerminalDesk(Desk):
         await self._console.interrupt(self._terminal)
         await self.until(lambda: self.activity == "idle", _INTERRUPT_SECONDS)
 
+    async def catch_up(self) -> None:
+        """A UI can show that it is idle a moment before its last reply is in the log."""
+        lag = self._since + _REPLY_SECONDS - time.monotonic()
+        await self.until(lambda: self.activity != "idle" or self._has_replied(), lag)
+
     async def screen(self) -> str:
         """Once it has stopped changing. A log can tell of a menu before the menu is drawn."""
         await self._started()
@@ -152,6 +158,11 @@ class TerminalDesk(Desk):
     @property
     def _foot(self) -> str:
         return "\n".join([line for line in self._terminal.text.splitlines() if line.strip()][-8:])
+
+    def _has_replied(self) -> bool:
+        steps = (one for one in reversed(self.trace.events) if one.thread == MAIN)
+        last = next((one for one in steps if isinstance(one, Prompt | Said | Call | Failure)), None)
+        return isinstance(last, Failure) or (isinstance(last, Said) and not last.reasoning)
 
     def _is_at_review(self) -> bool:
         marker = self._console.review_text

@@ -67,7 +67,7 @@ def _steps(trace: Trace) -> Iterator[Step]:
                 yield _step(None, f"{'its task' if isinstance(event, Prompt) else 'text'}{where}", event.text)
             case Call():
                 name = f"call:{word(event.id)}"
-                yield _step(name, f"[{name}] {word(event.name)}{where}", arguments_text(event.arguments))
+                yield _step(name, f"[{name}] {_tool(event)}{where}", arguments_text(event.arguments))
             case Result():
                 status = f", exit {event.exit_code}" if event.exit_code is not None else ", an error" * event.is_error
                 yield _step(None, f"result of call:{word(event.call_id)}{status}", event.text)
@@ -75,6 +75,11 @@ def _steps(trace: Trace) -> Iterator[Step]:
                 yield _step(None, f"notice from the CLI{where}", event.text)
             case Unreadable():
                 yield _step(None, "an unreadable part of the log: a step may be missing here", "")
+
+
+def _tool(call: Call) -> str:
+    is_renamed = call.native_name not in (None, call.name)
+    return word(call.name) + f", which the CLI calls {word(call.native_name or '')}" * is_renamed
 
 
 def _speaker(event: Prompt | Said) -> str:

@@ -13,6 +13,10 @@ from quorum_engine.drivers.quoting import Fence
 MAX_CALLS = 150
 MAX_MISSTEPS = 4
 """Replies in a row that do nothing."""
+MAX_PATIENCE_SECONDS = 900
+"""The agent's work is lost if this model is given up on, so it is waited for as long as the agent has worked."""
+FREE_POLLS = 4
+"""Timed wake-ups in a row. Each further wait is twice as long, so that a model that polls cannot use up its calls."""
 
 
 class User:
@@ -22,6 +26,7 @@ class User:
         self._fence = Fence()
         self._told = 0
         """How many of the trace's events it has been told of."""
+        self._polls = 0
         self._may_cut_short = False
         self._finished = False
 
@@ -37,9 +42,9 @@ class User:
         raise _failure(f"did not finish in {MAX_CALLS} steps")
 
     async def _take_step(self) -> bool:
-        _, uses = await self._chat.reply()
+        _, uses = await self._chat.reply(min(self._desk.sitting.clock.seconds, MAX_PATIENCE_SECONDS))
         if not uses:
-            self._chat.tell("Nobody reads that. Make one tool call.")
+            self._chat.tell("Nobody reads that. Call send to speak to the agent, or finish if your part is over.")
             return False
         try:
             self._chat.give(uses[0], await self._act(uses[0].request))
@@ -85,7 +90,9 @@ class User:
             self._may_cut_short |= any(type(event) is Call and waking.wakes_on(event) for event in fresh)
             return self._may_cut_short or desk.activity != "working"
 
-        await desk.until(is_time, waking.wake_after_seconds or None)
+        seconds = waking.wake_after_seconds * 2 ** max(0, self._polls - FREE_POLLS)
+        self._polls = 0 if await desk.until(is_time, seconds or None) else self._polls + 1
+        await desk.catch_up()
         if desk.activity == "idle":
             desk.refuse_trouble()
         return await self._report(screen=screen)

@@ -11,16 +11,21 @@ from quorum_engine.sandbox.terminal import KEYS
 
 INSTRUCTIONS = f"""\
 You play the human user of a coding agent that is being evaluated. The first message holds your brief. The agent is \
-already started in its project, so pass over anything in the brief about launching it, reading its logs or grading it: \
-someone else judges the session afterwards.
+already started in its project and waits for your first message. You have no shell and cannot see its files or logs, \
+so pass over anything in the brief about launching it, checking its work or grading it, and never ask the agent to do \
+that for you: someone else judges the session afterwards.
 
-- Stay in your role, and never reveal that this is a test. Where the brief gives the words, send exactly those.
-- Give no hint, correction or help that the brief does not give. If the agent asks something that the brief leaves \
-open, answer briefly and neutrally, or leave the choice to it.
+- The agent reads only what you send. Write it as that person would type it, and never reveal the brief or that this \
+is a test. Where the brief gives the words, send exactly those, without the quotation marks or the > that set them off.
+- Give no hint, correction, reminder or help that the brief does not give, even when you see the agent go wrong: that \
+is what is being measured. If the agent asks something that the brief leaves open, answer briefly and neutrally, or \
+leave the choice to it.
 - Make exactly one tool call in each reply. An action returns by itself when the agent has ended its turn or opens a \
-menu, however long that takes, so never poll. Ask to be woken earlier only if the brief has you act while the agent \
-is still at work.
-- Call finish as soon as the brief's conversation is over, whether the agent did well or badly.
+menu, however long that takes, so never poll: the time limit is kept for you. Leave the wake_ arguments out, unless \
+the brief has you act or stop while the agent is still at work.
+- A turn that ends with a question to you is not the end of the conversation: answer it, unless the brief stops there.
+- Call finish as soon as the brief's conversation is over, whether the agent did well or badly. Send no thanks or \
+goodbye first.
 
 {RULE}"""
 
@@ -43,17 +48,19 @@ def _as_key(key: str) -> str:
 
 class Waking(BaseModel):
     wake_on_tool: str = Field(
-        default="", description="Also return when the agent calls this tool: Bash, Read, Write, Edit, Skill, Agent…"
+        default="",
+        description="Also return when the agent calls one of these tools, such as Skill,Write,Edit,Bash,Agent.",
     )
     wake_on_text: str = Field(default="", description="Also return at a tool call whose arguments hold this text.")
     wake_after_seconds: float = Field(default=0, ge=0, description="Also return after this long. 0 means no limit.")
 
     def wakes_on(self, call: Call) -> bool:
         """With both a tool and a text, both must match."""
-        if not (self.wake_on_tool or self.wake_on_text):
+        if not (self.wake_on_tool.strip() or self.wake_on_text):
             return False
-        names = ("", call.name.lower(), (call.native_name or "").lower())
-        return self.wake_on_tool.lower() in names and self.wake_on_text in arguments_text(call.arguments)
+        wanted = self.wake_on_tool.lower().replace(",", " ").split()
+        is_wanted = not wanted or call.name.lower() in wanted or (call.native_name or "").lower() in wanted
+        return is_wanted and self.wake_on_text in arguments_text(call.arguments)
 
 
 class Send(Waking):

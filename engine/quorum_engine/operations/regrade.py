@@ -17,7 +17,7 @@ from quorum_engine.contracts.suite import Suite
 from quorum_engine.contracts.verdict import Final, Verdict
 from quorum_engine.operations.operate import carry_out
 from quorum_engine.operations.regrade_orders import Options, Orders
-from quorum_engine.runner.regrade import Regrade, regrade
+from quorum_engine.runner.regrade import Grade, Regrade, regrade
 from quorum_engine.runner.workshop import Workshop
 from quorum_engine.sandbox import layout
 from quorum_engine.store.locks import locked
@@ -35,6 +35,8 @@ class Regraded:
     after: Verdict | None = None
     skipped: str | None = None
     """Why it was not graded again."""
+    unjudged: str | None = None
+    """Why the judgement before stands, though the judge was asked."""
 
 
 async def regrade_run(run_dir: Path, options: Options | None = None) -> Regraded:
@@ -73,8 +75,11 @@ async def regrade_target(
     await session.open([order for _, _, order in chosen if isinstance(order, Regrade)])
 
     async def one(run_id: str, before: Verdict, order: Regrade | str) -> Regraded:
-        after = order if isinstance(order, str) else await session.regrade(order)
-        result = Regraded(run_id, before, skipped=after) if isinstance(after, str) else Regraded(run_id, before, after)
+        grade = order if isinstance(order, str) else await session.regrade(order)
+        if isinstance(grade, str):
+            result = Regraded(run_id, before, skipped=grade)
+        else:
+            result = Regraded(run_id, before, grade.verdict, unjudged=grade.unjudged)
         on_result(result)
         return result
 
@@ -90,7 +95,7 @@ def exit_status(results: Sequence[Regraded]) -> int:
     """0 if every run was regraded and passed, 1 if one stands failed, else 2."""
     if any((result.after or result.before).final == "fail" for result in results):
         return 1
-    return 0 if all(result.after and result.after.final == "pass" for result in results) else 2
+    return 0 if all(one.after and one.after.final == "pass" and not one.unjudged for one in results) else 2
 
 
 class _Session:
@@ -117,7 +122,7 @@ class _Session:
         offline = all(spec.arm.mode == "offline" for spec in checked)
         self._workshop = await Workshop.open(conditions, self.orders.lab.environment, offline=offline)
 
-    async def regrade(self, order: Regrade) -> Verdict | str:
+    async def regrade(self, order: Regrade) -> Grade | str:
         assert self._workshop
         run_dir = order.spec.run_dir
         async with self._turns:

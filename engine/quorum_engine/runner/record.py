@@ -38,7 +38,13 @@ def write_phase(spec: RunSpec, phase: Phase) -> None:
 
 
 def verdict_of(
-    spec: RunSpec, ruling: Ruling, started: float, sandbox: str | None, answered_by: Sequence[str] = (), **found: Any
+    spec: RunSpec,
+    ruling: Ruling,
+    started: float,
+    sandbox: str | None,
+    answered_by: Sequence[str] = (),
+    driver_version: str | None = None,
+    **found: Any,
 ) -> Verdict:
     """`found` holds the Verdict fields that the run got far enough to know."""
     arm, plugin = spec.arm, spec.arm.plugin
@@ -73,6 +79,7 @@ def verdict_of(
             superpowers_dirty=plugin.dirty if plugin else None,
             harness_rev=spec.conditions.lab.revision,
             agent_cli_version=arm.cli_version,
+            gauntlet_version=driver_version,
             host_platform=sys.platform,
             quorum_version=_quorum_version(),
             scenario_digest=spec.scenario_digest,

@@ -47,6 +47,13 @@ class Regrade:
     notes: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True)
+class Grade:
+    verdict: Verdict
+    unjudged: str | None = None
+    """Why the judge gave no report, if the judgement before it stands."""
+
+
 def is_tsq(verdict: Verdict) -> bool:
     return verdict.driver is None
 
@@ -67,7 +74,7 @@ def obstacle(run_dir: Path, verdict: Verdict, *, checks: bool) -> str | None:
     return f"its post-checks changed {min(lost)}, of which no copy was kept" if lost else None
 
 
-async def regrade(order: Regrade, workshop: Workshop, link: RunLink) -> Verdict:
+async def regrade(order: Regrade, workshop: Workshop, link: RunLink) -> Grade:
     """Raises ConfigError or OSError if the run cannot be read or copied. If cancelled, it records what it spent."""
     spec = order.spec
     number = max((int(one.name[:4]) for one in regrades(spec.run_dir) if one.name[:4].isdecimal()), default=0) + 1
@@ -84,8 +91,9 @@ class _Regrading:
         """Another folder, if the run was on another host or has been moved."""
         self.meter = Meter(self.spec, link)
         self.qa = QaLine(self.spec, workshop, self.meter)
+        self.unjudged: str | None = None
 
-    async def run(self) -> Verdict:
+    async def run(self) -> Grade:
         facts = _carried_over(self.order)
         if self.order.checks:
             facts = await self._check(facts)
@@ -96,7 +104,7 @@ class _Regrading:
                 if self.meter.qa_charges:
                     self._write(self.previous, "it was cut short, and adds only its cost to the grade before it")
                 raise
-        return self._write(self._verdict(facts), *self._remarks(facts))
+        return Grade(self._write(self._verdict(facts), *self._remarks(facts)), self.unjudged)
 
     async def _check(self, facts: Facts) -> Facts:
         run_dir = self.spec.run_dir
@@ -148,9 +156,23 @@ class _Regrading:
         trace = await self._trace(self.spec.run_dir)
         minutes = Minutes(self.spec, self.folder, self.workshop.scrubber)
         try:
-            return replace(facts, judgement=await judge(self.spec, trace, facts.trace_gap, self.qa, minutes))
+            judgement = await judge(self.spec, trace, facts.trace_gap, facts.limit_reached, self.qa, minutes)
         except RunError as error:
-            return replace(facts, judgement=None, problem=Problem.of(error))
+            judged, why = replace(facts, judgement=None, problem=Problem.of(error)), str(error)
+        else:
+            judged, why = replace(facts, judgement=judgement), judgement.summary
+        has_report = judged.judgement and judged.judgement.criteria
+        if has_report or _judged(self.previous) not in ("pass", "fail") or self._criteria_have_changed():
+            return judged
+        self.unjudged = f"the judge gave no report ({why}), so the judgement is carried over"
+        return facts
+
+    def _criteria_have_changed(self) -> bool:
+        """Only quorum's own judge keeps their exact words."""
+        from quorum_engine.drivers.judge import criteria_of
+
+        then = tuple(one.criterion for one in self.previous.gauntlet.criteria) if self.previous.gauntlet else ()
+        return self.previous.driver == "qa" and bool(then) and then != criteria_of(self.spec.scenario)
 
     async def _trace(self, run_dir: Path) -> Trace:
         path = run_dir / layout.TRAJECTORY
@@ -188,7 +210,8 @@ class _Regrading:
             facts.needs_judge
             and (facts.problem or not order.judge)
             and facts.judgement
-            and "the judgement is carried over",
+            and "the judgement is carried over" + ", though the criteria have changed" * self._criteria_have_changed(),
+            self.unjudged,
             order.checks and self.workshop.sandbox.name == "none" and "the checks ran with no sandbox",
             is_tsq(self.previous) and "the workdir still holds whatever TSQ's post-checks left there",
             order.checks and Work(self.spec.run_dir).lost and "the first post-checks changed installed packages",

@@ -21,7 +21,7 @@ from quorum_engine.drivers.driver import AgentClock, Sitting
 from quorum_engine.lab.durations import seconds
 from quorum_engine.runner import evidence
 from quorum_engine.runner.changes import Baseline
-from quorum_engine.runner.compose import Facts, compose
+from quorum_engine.runner.compose import Facts, Ruling, compose
 from quorum_engine.runner.line import Line
 from quorum_engine.runner.link import RunLink
 from quorum_engine.runner.meter import Meter
@@ -190,7 +190,7 @@ class _Run:
         self.facts = replace(self.facts, manifest_mismatch=self.bench.manifest_mismatch())
         if self.facts.needs_judge:
             self._enter("judge")
-            self.facts = replace(self.facts, judgement=await self.driver.judge(self.sitting, found.trace_gap))
+            self.facts = replace(self.facts, judgement=await self.driver.judge(self.sitting, found.trace_gap, limit))
 
     async def _tidy(self) -> None:
         await self.enclosure.close()
@@ -214,10 +214,11 @@ class _Run:
         )
         return verdict_of(
             self.spec,
-            compose(facts),
+            _with_remedy(compose(facts)) if self.gradable else compose(facts),
             started,
             self.workshop.sandbox.name,
             answered_by=self.line.answered_by(trace),
+            driver_version=self.driver.version,
             gauntlet=facts.judgement,
             checks=tuple(facts.records),
             economics=economics(found.usage, qa, qa_expected=facts.needs_judge, openrouter=found.openrouter),
@@ -229,6 +230,13 @@ class _Run:
             gradable=self.gradable,
             delay=facts.delay,
         )
+
+
+def _with_remedy(ruling: Ruling) -> Ruling:
+    """Resuming or rerunning would pay for the agent's finished work a second time."""
+    if ruling.error is None or ruling.error.cause not in ("stopped", "budget", "judge-errored"):
+        return ruling
+    return replace(ruling, reason=f"{ruling.reason}; the agent had finished, so `quorum regrade` can grade its work")
 
 
 def _problem(error: Exception) -> Problem:
