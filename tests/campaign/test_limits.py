@@ -37,6 +37,33 @@ def test_nothing_starts_once_retries_have_used_up_the_budget(stubs):
     assert len(stubs.tally("started")) == 4
 
 
+def test_near_the_end_of_a_budget_only_the_runs_that_it_can_finish_start(stubs):
+    stubs.scenario()
+    wait = 'mkdir "$BOARD/first" || until [ -e "$BOARD/go" ]; do sleep 0.02; done'
+    stubs.agent(f"{wait}; {spends_a_dollar()}; {WORKS}", logged=True)
+    with stubs.background(
+        "run-all", "--coding-agents", "stub", "--repeat", 9, "--jobs", 1, "--budget-usd", 4
+    ) as engine:
+        stubs.wait_for(lambda state: state.tally["pass"])
+        stubs.quorum("adjust", "--jobs", 8)
+        assert json.loads(stubs.quorum("status", "--json").stdout)["tally"]["running"] == 3
+        (stubs.board / "go").touch()
+        engine.wait(60)
+    assert (stubs.state.tally["pass"], stubs.state.spent_usd) == (4, 4)
+
+
+def test_a_budget_is_never_taken_for_kept_where_spend_cannot_be_seen(stubs):
+    stubs.scenario()
+    stubs.credentials(mine=DIRECT)
+    options = ("--credentials", "mine", "--budget-usd", 2, "--repeat", 2, "--jobs", 1)
+    stubs.agent()
+    refused = stubs.run_all(*options, env=KEY)
+    assert refused.returncode == 64 and "neither the gateway nor a log" in refused.stderr
+    stubs.agent(f"{says()}; {WORKS}", logged=True)
+    stubs.run_all(*options, env=KEY)
+    assert holdups(stubs) == [None, "budget"]
+
+
 def test_retries_are_bounded_and_only_for_infrastructure(stubs):
     for name in ("broken", "wrong"):
         stubs.scenario(name)

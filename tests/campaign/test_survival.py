@@ -104,6 +104,18 @@ def test_each_of_ten_runs_completes_exactly_once_across_an_interrupt_a_torn_line
     assert stubs.tally("done") == [f"s{number}" for number in range(10)]
 
 
+def test_resume_does_not_pay_again_for_work_that_only_lacked_its_grade(stubs):
+    stubs.scenario(post=f"command-succeeds 'test -e {stubs.board}/go || {{ {PARKS}; }}'")
+    stubs.agent(f'echo run >> "$BOARD/done"; {WORKS}')
+    with stubs.background(*RUN_ALL) as engine:
+        stubs.wait_for_files("started")
+        engine.terminate()
+        assert engine.wait(60) == 2
+    (stubs.board / "go").touch()
+    assert stubs.quorum("resume").returncode == 0
+    assert (stubs.tally("done"), len(stubs.state.runs)) == (["run"], 1)
+
+
 def test_a_second_resume_is_refused(stubs):
     stubs.scenario()
     stubs.agent(PARKS)

@@ -19,6 +19,7 @@ from quorum_engine.campaign.scheduler import Scheduler
 from quorum_engine.campaign.state import Run
 from quorum_engine.contracts import control as c
 from quorum_engine.contracts import journal as j
+from quorum_engine.contracts.errors import Cause
 from quorum_engine.contracts.plan import Plan
 from quorum_engine.contracts.run import RunSpec
 from quorum_engine.store.runs import allocate
@@ -172,7 +173,7 @@ class Engine:
                 self.ledger.record(j.Skipped(tickets=tuple(held), reason="smoke", detail=detail))
 
     def _has_room(self, arm: str) -> bool:
-        return self.fleet.has_room(arm) and leases.leaves_room(self.state)
+        return self.fleet.has_room(arm) and leases.leaves_room(self.state) and policy.can_afford(self.state, arm)
 
     def _rebalance(self) -> None:
         if self.fleet.remote:
@@ -235,9 +236,8 @@ class Engine:
         except Exception as error:
             self.ledger.fail(spec.run_dir, error)
             spending, reason = self.state.runs[flight.run_id].spending, str(self.ledger.fault)
-            outcome = j.Outcome(
-                final="indeterminate", reason=reason, stage="unknown", cause="internal", spending=spending
-            )
+            cause: Cause = "host-lost" if run.host in self.fleet.remote else "internal"  # so that it is collected later
+            outcome = j.Outcome(final="indeterminate", reason=reason, stage="unknown", cause=cause, spending=spending)
         del self._flights[flight.ticket]
         self.fleet.occupy(run.host, -1)
         self._scheduler.release(flight.ticket)

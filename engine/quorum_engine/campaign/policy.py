@@ -28,8 +28,9 @@ def consequences(plan: Plan, state: BatchState, run: Run, retry_after: float | N
         yield j.Cooling(limiter=arm.limiter, until=run.finished)
     elif cause == "auth":
         yield from skip(state, "auth", reason, lambda other: _account(other) == _account(arm))
-    if run.spending.unpriced and state.budget_usd is not None:
-        detail = f"{arm.name} used a model with no known price, so the budget cannot be kept"
+    unmetered = plan.arms[arm.name].goes_direct and run.outcome.final != "indeterminate" and not run.spending.tokens
+    if (run.spending.unpriced or unmetered) and state.budget_usd is not None:
+        detail = f"the cost of a run of {arm.name} is not known, so the budget cannot be kept"
         yield from skip(state, "budget", detail, lambda other: other.name == arm.name)
 
 
@@ -43,6 +44,14 @@ def budget_exhausted(state: BatchState) -> bool:
     return state.budget_usd is not None and state.spent_usd + state.forfeited_usd >= state.budget_usd - 1e-9 * bool(
         state.leased
     )
+
+
+def can_afford(state: BatchState, arm: str) -> bool:
+    """A run that would take the money that those in flight need waits for them, or the budget would cut them all."""
+    if state.budget_usd is None or not state.running:
+        return True
+    needed = (max(state.typical_usd(run.ticket.arm) - run.spending.usd, 0) for run in state.running.values())
+    return round(state.spent_usd + sum(needed) + state.typical_usd(arm), 9) <= state.budget_usd
 
 
 def smoke_passed(plan: Plan, state: BatchState, arm: str) -> bool | None:

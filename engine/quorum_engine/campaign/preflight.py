@@ -97,7 +97,14 @@ async def refuse_broken(cells: Sequence[tuple[Scenario, Arm]], chosen: DriverNam
 def refuse_unpriced(suite: Suite, arms: Iterable[Arm], grader: Grader | None) -> None:
     if suite.budget_usd is None and suite.max_run_cost_usd is None:
         return
-    credentials = {arm.credential_name: arm.credential for arm in arms}
+    credentials = {}
+    for arm in arms:
+        credentials[arm.credential_name] = arm.credential
+        if arm.goes_direct and log_place(arm.agent, Path("/home"), None, None)[0] is None:
+            raise ConfigError(
+                f"{arm.name}: neither the gateway nor a log shows what it spends, so a limit in dollars cannot be "
+                f"kept; drop `gateway: false`, or give {arm.agent.name}.yaml a normalizer"
+            )
     if grader and suite.budget_usd is not None:
         credentials[grader.credential_name] = grader.credential
     for name, credential in credentials.items():

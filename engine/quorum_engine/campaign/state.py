@@ -118,6 +118,7 @@ class BatchState:
         self.tally = Tally()
         self.arm_tallies = {name: Tally() for name in self.arms}
         self._run_seconds = 0.0
+        self._graded: dict[str, tuple[int, float]] = {}
         self.cells = {(scenario, arm): Cell(scenario, arm) for scenario in self.scenarios for arm in self.arms}
         for excluded in opened.excluded:
             self.cells[excluded.scenario, excluded.arm].excluded = excluded
@@ -145,6 +146,11 @@ class BatchState:
 
     def slots(self) -> Iterator[Slot]:
         return (slot for cell in self.cells.values() for slot in cell.slots)
+
+    def typical_usd(self, arm: str) -> float:
+        """The mean cost of the arm's graded runs; 0 until it has one."""
+        count, usd = self._graded.get(arm, (1, 0.0))
+        return usd / count
 
     def seconds_left(self, now: float) -> float | None:
         """An estimate from the runs finished so far."""
@@ -213,6 +219,9 @@ class BatchState:
                 run.outcome, run.finished = event.outcome, event.at
                 self._run_seconds += event.at - run.started
                 self._spend(run, event.outcome.spending)
+                if event.outcome.final != "indeterminate":
+                    count, usd = self._graded.get(run.ticket.arm, (0, 0.0))
+                    self._graded[run.ticket.arm] = count + 1, usd + run.spending.usd
                 del self.running[run.id]
                 if not run.is_lost:
                     self.leased.pop(run.id, None)

@@ -54,6 +54,11 @@ class Arm(Shape):
         return stated or (1 if self.takes_turns else float("inf"))
 
     @property
+    def goes_direct(self) -> bool:
+        """It spends money that only its log can show."""
+        return self.mode == "live" and self.credential is not None and not self.credential.uses_gateway
+
+    @property
     def is_paid(self) -> bool:
         return self.mode == "live" and self.credential is not None
 
