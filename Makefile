@@ -1,18 +1,24 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
 .PHONY: setup demo test bench lint agents pins
 
-setup: .venv/installed
+setup: .venv/has-tools
 
-.venv/installed: requirements.txt pyproject.toml
+.venv/has-quorum: requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "quorum needs Python 3.11 or newer: try `make PYTHON=python3.12`")'
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile --requirement requirements.txt
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps --editable .
-	touch $@
+	@echo "Installing quorum into .venv; this takes about a minute, once."
+	@test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	@$(INSTALL) --constraint requirements.txt --editable .
+	@touch $@
 
-demo: setup
+.venv/has-tools: .venv/has-quorum
+	@echo "Installing the test tools."
+	@$(INSTALL) --requirement requirements.txt
+	@touch $@
+
+demo: .venv/has-quorum
 	@$(BIN)/quorum demo
 
 test: setup
