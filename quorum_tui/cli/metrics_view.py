@@ -157,6 +157,8 @@ def _notes(arm: ArmMetrics) -> Iterator[str]:
         yield f"{one.label} was unavailable for {count(len(one.unavailable), 'scenario')}: {why}"
     if one.unfinished:
         yield f"{one.label} has {count(one.unfinished, 'unfinished run')}"
+    if one.regraded:
+        yield f"{one.label} has {count(one.regraded, 'regraded run')}; the newest grade counts"
     if one.curtailed:
         yield f"{one.label} was stopped early, so its rates are biased, and pass@k and pass^k are withheld"
     elif one.too_few_runs and one.k > 1:

@@ -72,6 +72,8 @@ def caveats(state: BatchState, arms: list[Summary]) -> list[str]:
     found = [" ".join([*found, "They cost nothing, and say nothing about a model."])] if found else []
     if any(arm.curtailed for arm in arms):
         found.append("Runs were stopped early once the question was settled, so rates and intervals are biased.")
+    if regraded := sum(arm.regraded for arm in arms):
+        found.append(f"The newest grade counts for {figures.count(regraded, 'regraded run')}.")
     if state.engine == "lost":
         found.append("The engine died with work left. Continue with quorum resume.")
     return found

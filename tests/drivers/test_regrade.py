@@ -5,7 +5,9 @@ import shutil
 import orjson
 import pytest
 
+from quorum_engine.analysis.compare import compare
 from quorum_engine.campaign.history import load_state
+from quorum_engine.campaign.samples import groups_of
 from quorum_engine.contracts.control import Adjust
 from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.gateway.scripted.neutral import Answer
@@ -47,6 +49,7 @@ async def test_a_batch_is_mended_without_its_agent(qa, monkeypatch):
     assert (await run("run", "one", "--coding-agent", "stub", "--grader-credential", "qa")).returncode == 1
     batch = find_batch(None, qa.lab / "results")
     (run_id,) = load_state(batch).runs
+    (first,) = groups_of(load_state(batch))
     qa.write_lab("file-exists a.txt")
 
     checked = await run("regrade", "--checks")
@@ -54,7 +57,12 @@ async def test_a_batch_is_mended_without_its_agent(qa, monkeypatch):
     judged = await run("regrade", "--judge", "--indeterminate", "--json")
     assert judged.returncode == 0 and orjson.loads(judged.stdout)["results"][0]["final"] == "pass"
 
+    for view in (["metrics"], ["gate"], ["compare", batch, batch], ["report", "--format", "md"]):
+        assert "newest grade" in (await run(*view)).stdout
+
     state, run_dir = load_state(batch), qa.lab / "results" / run_id
+    assert compare(first, *groups_of(state)).changed_scenarios == ["one"]
+    assert not compare(*groups_of(state), *groups_of(state)).changed_scenarios
     side = read_verdict(run_dir).economics.gauntlet
     assert (state.tally["pass"], state.runs[run_id].regrades, len(qa.user_requests)) == (1, 2, 2)
     assert side.tokens.total == sum(sent.tokens.total for sent in qa.script.sent)
@@ -63,6 +71,7 @@ async def test_a_batch_is_mended_without_its_agent(qa, monkeypatch):
     assert (regrades(run_dir)[1] / "gauntlet-agent/results" / read_verdict(run_dir).gauntlet.run_id).is_dir()
 
     assert (await regrade_run(run_dir, Options(judge=False, snapshot=True))).after.final == "fail"
+    assert not compare(first, *groups_of(load_state(batch))).changed_scenarios
     assert (await run("regrade", "--indeterminate")).returncode == 64
 
     await carry_out(batch, [Adjust(budget_usd=state.spent_usd / 2)])

@@ -80,6 +80,7 @@ def _side(group: Group, paired: dict[str, e.Count]) -> Side:
         indeterminate_rate=lost.rate if lost.runs else None,
         unfinished=sum(sample.status == "unfinished" for sample in group.samples),
         curtailed=group.is_curtailed,
+        regraded=group.regraded,
         unpaired=sorted({sample.scenario for sample in group.samples} - paired.keys()),
     )
 

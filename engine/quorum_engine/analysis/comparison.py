@@ -24,6 +24,7 @@ class Side:
     indeterminate_rate: float | None
     unfinished: int
     curtailed: bool
+    regraded: int
     unpaired: list[str]
     """Its scenarios that lack a graded run on one side or the other."""
 
@@ -111,6 +112,8 @@ def warnings(found: Comparison) -> Iterator[str]:
         yield f"this sets {b.mode} runs against {a.mode} ones"
     if a.curtailed or b.curtailed:
         yield "runs were stopped early, so the rates, the interval and the p-values are biased"
+    if a.regraded or b.regraded:
+        yield f"regraded runs count by their newest grade: {a.regraded:,} of {a.label} and {b.regraded:,} of {b.label}"
     if a.unfinished or b.unfinished:
         yield f"unfinished runs: {a.unfinished + b.unfinished:,}; looking again until a test passes makes false winners"
 

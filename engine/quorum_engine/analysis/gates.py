@@ -44,7 +44,8 @@ def rule(groups: Sequence[Group], gates: Gates, baselines: Sequence[Group] = (),
         checks += [*own, *(per_run_checks(group, capped) if is_named(group, gates.budget_agents) else ())]
     statuses = {check.status for check in checks}
     status: Standing = "fail" if "fail" in statuses else "pass" if statuses == {"pass"} else "blocked"
-    said = _sentence(status, checks)
+    regraded = sum(group.regraded for group in groups)
+    said = _sentence(status, checks) + f" The newest grade counts for regraded runs ({regraded:,})." * bool(regraded)
     return Ruling(status, status == "pass", _EXIT_CODES[status], said, capped.given | gates.given, checks, free)
 
 

@@ -49,6 +49,7 @@ def outcome_of(verdict: Verdict) -> Outcome:
         diff_lines=verdict.changes.diff_lines if verdict.changes else None,
         seconds=wall_seconds(verdict),
         agent_seconds=verdict.agent_seconds or (agent.duration_ms / 1000 if agent and agent.duration_ms else None),
+        regraded_by=verdict.provenance.scenario_digest if verdict.regraded_at else None,
     )
 
 

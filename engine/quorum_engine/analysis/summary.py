@@ -40,6 +40,7 @@ class Summary(Rates):
     mode: Origin
     k: int
     curtailed: bool
+    regraded: int
     wilson_interval: e.Interval
     clustered_se: float | None
     unclustered_se: float | None
@@ -88,6 +89,7 @@ def summarise(group: Group, k: int | None = None) -> Summary:
         mode=group.mode,
         k=k,
         curtailed=curtailed,
+        regraded=group.regraded,
         wilson_interval=e.wilson(rates.passes / (rates.runs or 1), rates.runs),
         clustered_se=e.standard_error([one.rate for one in counts.values()]),
         unclustered_se=e.standard_error([one.status == "pass" for one in group.samples if one.is_graded]),

@@ -1,5 +1,7 @@
 """A batch's state as the samples that statistics and gates work on."""
 
+from collections.abc import Iterable, Iterator
+
 from quorum_engine.campaign.actions import is_cut_short
 from quorum_engine.campaign.state import BatchState, Run, Slot
 from quorum_engine.contracts.journal import ArmInfo, Outcome
@@ -22,7 +24,7 @@ def groups_of(state: BatchState) -> list[Group]:
         if cell.slots and scenario.tags:
             group.tags[name] = scenario.tags
         if cell.slots and scenario.digest:
-            group.digests[name] = (scenario.digest,)
+            group.digests[name] = tuple(dict.fromkeys(_digests(cell.slots, scenario.digest))) or (scenario.digest,)
     for run in state.runs.values():
         usd, tokens = _usage(run, state.arms[run.ticket.arm])
         spend = Spend(run.spending.agent_usd or 0, tokens.fresh if tokens else 0, int(usd is None), int(not tokens))
@@ -49,6 +51,13 @@ def status_of(slot: Slot) -> Status:
     return "settled" if slot.holdup == "settled" else "unfinished"
 
 
+def _digests(slots: Iterable[Slot], ran_as: str) -> Iterator[str]:
+    """A run that was graded again under a changed scenario took another test than one that was not."""
+    for slot in slots:
+        if not slot.extra and slot.status in ("pass", "fail") and slot.counted and (outcome := slot.counted.outcome):
+            yield ran_as if outcome.regraded_by in (None, ran_as) else f"{ran_as}+{outcome.regraded_by}"
+
+
 def _sample(slot: Slot, arm: ArmInfo) -> Sample:
     run = slot.counted
     if not (run and (outcome := run.outcome)):
@@ -67,6 +76,7 @@ def _sample(slot: Slot, arm: ArmInfo) -> Sample:
         cost_usd=usd,
         seconds=outcome.agent_seconds or outcome.seconds,
         triage=outcome.triage,
+        regraded=True if run.regrades else None,
     )
 
 

@@ -105,6 +105,8 @@ class Outcome(Shape):
     diff_lines: int | None = None
     seconds: float | None = None
     agent_seconds: float | None = None
+    regraded_by: str | None = None
+    """The digest of the scenario that a regrade used."""
 
 
 class _Event(Shape):

@@ -52,6 +52,7 @@ class Sample:
     bucket: str | None = None
     efficiency: float | None = None
     dims: dict[str, float] | None = None
+    regraded: Literal[True] | None = None
 
     @property
     def is_graded(self) -> bool:
@@ -101,7 +102,7 @@ class Group:
     """Scenarios that were asked for and could not be run, with the reason."""
     tags: dict[str, tuple[str, ...]] = field(default_factory=dict)
     digests: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    """By scenario. Several mean that it changed between pooled batches."""
+    """By scenario. Several mean that it changed between pooled batches, or for a regrade of some runs."""
     race: Race | None = None
 
     @property
@@ -111,6 +112,10 @@ class Group:
     @property
     def is_curtailed(self) -> bool:
         return any(sample.status == "settled" for sample in self.samples)
+
+    @property
+    def regraded(self) -> int:
+        return sum(bool(sample.regraded) for sample in self.samples)
 
     def is_comparable_with(self, other: "Group") -> bool:
         """Runs from a runs file are taken for live ones."""
