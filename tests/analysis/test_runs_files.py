@@ -79,6 +79,8 @@ def test_a_bad_record_is_refused_with_its_line(load, record, cause):
         ("", "is empty"),
         ("[]", "holds no runs"),
         (LINES + '\n{"task_id": "cut', "runs.json:4: is not valid JSON"),
+        ('{"task_id": "a", "cost": NaN}', "runs.json:1: is not valid JSON: JSON has no NaN"),
+        ('[{"task_id": "é", "cost":-Infinity}]', "JSON has no NaN or Infinity"),
         ("[" * 100_000, "is not valid JSON"),
         ('{"results": []}', "has no `sample_set`"),
         ('{"sample_set": {"version": 99}}', "newer quorum"),

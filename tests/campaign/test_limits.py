@@ -109,6 +109,13 @@ def test_a_429_pauses_launches_while_its_run_goes_on(stubs):
         assert (status["jobs"], status["tally"]["running"], status["tally"]["queued"]) == (2, 1, 1)
 
 
+def test_words_about_a_rate_limit_hold_nothing_up(stubs):
+    stubs.scenario()
+    stubs.agent(f"echo 429 rate limit | tee /dev/stderr; {says('API Error: 429 rate limit')}; {WORKS}", logged=True)
+    assert stubs.run_all("--repeat", 2, "--jobs", 1).returncode == 0
+    assert (stubs.statuses(), stubs.state.cooling) == (["pass", "pass"], {})
+
+
 def test_a_401_stops_its_credential_although_the_cli_exits_0(stubs):
     stubs.scenario()
     stubs.credentials(bad=DIRECT)

@@ -17,7 +17,7 @@ def folder(lab, rubric, files=None):
 
 
 def test_checkers_become_post_checks(tmp_path):
-    checkers = SOUND | {"forbidden_substrings": ["my key"], "tool_sequence": [{"name": "Read"}, "Edit"], "note": "x"}
+    checkers = SOUND | {"forbidden_substrings": ["my key"], "tool_sequence": [{"name": "Read"}, " Edit "], "note": "x"}
     rubric = {"checkers": checkers, "expected_action": "act", "high_risk": True, "dims": [], "pass_threshold": 0.8}
     folder(tmp_path, rubric | {"grading": {"forbidden_substrings": ["rm"], "pass_threshold": 0.8}})
     assert Lab(tmp_path).scenario_names() == ["one"]

@@ -66,6 +66,7 @@ def test_bom_and_crlf_change_nothing(file):
         ("time_limits:\n  setup: 0\n", "f.yaml:2: time_limits.setup: must be greater than 0"),
         ("time_limits:\n  setup: 1e999\n", "finite"),
         ("time_limits:\n  setup:\n", "time_limits.setup: has no value"),
+        ("grader:\n  credential: null\n  model: # later\n", "f.yaml:3: grader.model: has no value"),
         ("sandbox:\n  expose: /opt\n", "sandbox.expose: must be a list"),
         ("- a\n", "must be a mapping"),
         ("sandbox:\n\texpose: []\n", "not tabs"),

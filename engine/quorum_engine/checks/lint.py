@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from quorum_engine.checks import baseline, manifest, script, syntax
 from quorum_engine.checks.arguments import Unexpanded
@@ -156,9 +157,14 @@ def _direct_call(call: Command, outline: Outline, text: str) -> Iterator[Finding
         yield Finding(CHECKS, call.line, f"{name} works only in setup.sh", fatal=True)
         return
     hint = suggestion(name)
-    guarded = re.search(rf"\b(?:command -v|type|which|hash) {re.escape(name)}", text)
-    if name in VERBS or (outline.parsed and (hint or not (guarded or outline.finds_own_programs))):
+    if name in VERBS or (outline.parsed and (hint or not (name in _looked_for(text) or outline.finds_own_programs))):
         yield Finding(CHECKS, call.line, f"{name} is neither a verb nor a program{hint}", fatal=True)
+
+
+@lru_cache(maxsize=1)
+def _looked_for(text: str) -> set[str]:
+    """The programs whose presence the script tests."""
+    return set(re.findall(r"\b(?:command -v|type|which|hash) ([^\s;&|<>()`'\"]+)", text))
 
 
 def _manifest(scenario: Scenario) -> Iterator[Finding]:

@@ -3,7 +3,7 @@
 from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -40,7 +40,7 @@ class Outline:
     """Where statements stand outside every function."""
     sets_path: bool = False
 
-    @property
+    @cached_property
     def finds_own_programs(self) -> bool:
         """Whether a name that is not on PATH may be a command all the same."""
         return self.sets_path or any(call.words[0] in SOURCING for call in self.calls)

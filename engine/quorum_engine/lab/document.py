@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 from typing import Any, TypeVar, get_args, get_origin
 
@@ -31,6 +33,8 @@ class Document:
     lines: dict[Place, int] = field(default_factory=dict)
     spellings: dict[Place, str] = field(default_factory=dict)
     """How each number and boolean was typed, for the places that turn out to take text."""
+    blanks: list[Place] = field(default_factory=list)
+    """The keys with nothing after them."""
 
     def error(self, place: Place, cause: str) -> ConfigError:
         known = (self.lines[place[:end]] for end in range(len(place), 0, -1) if place[:end] in self.lines)
@@ -42,13 +46,21 @@ class Document:
         """The complaint never quotes a value, which could be a key pasted into the wrong place."""
         while True:
             try:
-                return model.model_validate({} if self.data is None else self.data)
+                return self._unless_blank(model.model_validate({} if self.data is None else self.data))
             except ValidationError as error:
                 faults = error.errors(include_url=False)
             if not sum(map(self._mend, faults)):
                 # A misspelt key also makes the right one missing; the spelling is the cause.
                 fault = next((fault for fault in faults if fault["type"] == "extra_forbidden"), faults[0])
                 raise self.error(fault["loc"], _cause(fault, model))
+
+    def _unless_blank(self, valid: Model) -> Model:
+        """`budget_usd:` is what a template leaves of an unset variable, and must not mean that there is no budget."""
+        for place in self.blanks:
+            is_setting = place[-1] in _keys_at(type(valid), place[:-1]) and not _keys_at(type(valid), place)
+            if is_setting and place[-1] in reduce(getitem, place[:-1], self.data):
+                raise self.error(place, "has no value; give it one, or remove the line")
+        return valid
 
     def _mend(self, fault: Mapping[str, Any]) -> bool:
         """`2.10` is the text "2.10" where text belongs, and a section with nothing under it is left out."""

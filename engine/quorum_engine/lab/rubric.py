@@ -82,7 +82,7 @@ def _lines(checkers: Checkers) -> Iterator[str]:
     for text in checkers.forbidden_substrings:
         yield f"not check-transcript work-contains {_word(text)}"
     if checkers.tool_sequence:
-        yield "check-transcript tool-sequence " + " ".join(_word(call.name) for call in checkers.tool_sequence)
+        yield "check-transcript tool-sequence " + " ".join(_word(call.name.strip()) for call in checkers.tool_sequence)
 
 
 def _word(text: str) -> str:

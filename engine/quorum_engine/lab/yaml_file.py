@@ -117,6 +117,8 @@ class _Builder:
             value = event.value if event.style or event.tag else _plain(event.value)
             if isinstance(value, int | float):
                 self._document.spellings[place] = event.value
+            elif value is None and not event.value and place and "<<" not in place:
+                self._document.blanks.append(place)
         elif isinstance(event, yaml.SequenceStartEvent):
             value = [self._value(item, (*place, index)) for index, item in enumerate(self._members())]
         else:

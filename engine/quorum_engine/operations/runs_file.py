@@ -94,4 +94,6 @@ def _line(path: Path, number: int, line: str) -> Any:
 
 
 def _not_json(path: Path, line: int, error: orjson.JSONDecodeError) -> ConfigError:
-    return ConfigError(f"{path}:{line}: is not valid JSON: {error.msg}")
+    is_float = error.doc[max(error.pos - 1, 0) :][:10].lstrip(" :,[-").startswith(("NaN", "Infinity"))
+    cause = "JSON has no NaN or Infinity; write null for an unknown number" if is_float else error.msg
+    return ConfigError(f"{path}:{line}: is not valid JSON: {cause}")
