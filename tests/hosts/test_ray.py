@@ -1,5 +1,3 @@
-import json
-
 from tests.support.campaigns import WORKS, spends_a_dollar
 from tests.support.ray_nodes import SLOTS
 from tests.support.tools import wait_until
@@ -20,6 +18,6 @@ def test_runs_on_a_killed_node_are_indeterminate_and_the_queue_moves_on(ray_lab,
     assert len(lab.began()) == lab.state.spent_usd == 2 * SLOTS + 1
 
 
-def test_hosts_counts_the_slots_that_the_nodes_declare(ray_lab):
-    (report,) = json.loads(ray_lab.quorum("hosts", "ray", "--json", env={"PATH": "/usr/bin:/bin"}).stdout)["hosts"]
-    assert (report["reachable"], report["slots"]) == (True, 2 * SLOTS)
+def test_with_no_cluster_none_is_started(ray_lab, tmp_path):
+    done = ray_lab.quorum("hosts", "ray", env={"RAY_ADDRESS": "local"})
+    assert (done.returncode, "must name a running cluster" in done.stdout) == (1, True)

@@ -1,5 +1,6 @@
 import json
 import os
+import shlex
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -156,7 +157,7 @@ def provider():
             server.keys.append(self.headers["x-api-key"])
             self.rfile.read(int(self.headers["content-length"]))
             reply = {"type": "message", "model": "claude-opus-4-8", "content": [], "stop_reason": "end_turn"}
-            body = json.dumps(reply | {"usage": {"input_tokens": 1, "output_tokens": 1}}).encode()
+            body = json.dumps(reply | {"usage": {"input_tokens": 200_000, "output_tokens": 0}}).encode()
             self.send_response(200)
             self.send_header("content-type", "application/json")
             self.end_headers()
@@ -169,10 +170,16 @@ def provider():
         server.shutdown()
 
 
-ASKS = (
-    "/usr/bin/python3 -c \"import os, urllib.request as r; r.urlopen(r.Request(os.environ['ANTHROPIC_BASE_URL'] + "
-    """'/v1/messages', b'{\\"model\\": \\"claude-opus-4-8\\"}', {'x-api-key': os.environ['ANTHROPIC_API_KEY']}))\""""
-)
+def asks(times):
+    """A command that calls the model, with no pause between the calls."""
+    program = f"""
+from os import environ
+from urllib.request import Request, urlopen
+url, headers = environ["ANTHROPIC_BASE_URL"] + "/v1/messages", {{"x-api-key": environ["ANTHROPIC_API_KEY"]}}
+for _ in range({times}):
+    urlopen(Request(url, b'{{"model": "claude-opus-4-8"}}', headers)).read()
+"""
+    return f"/usr/bin/python3 -c {shlex.quote(program)}"
 
 
 def test_a_key_travels_in_memory_only_or_stays_on_the_host(ssh_lab, site, box, provider, monkeypatch):
@@ -180,7 +187,7 @@ def test_a_key_travels_in_memory_only_or_stays_on_the_host(ssh_lab, site, box, p
     monkeypatch.setenv("HOST_KEY", key)
     lab.credentials(one={"api_key_env": "HOST_KEY", "base_url": provider.url})
     lab.scenario()
-    lab.agent(f"env; {ASKS}; {lab.WAITS}; {WORKS}")
+    lab.agent(f"env; {asks(1)}; {lab.WAITS}; {WORKS}")
     with lab.begin("--host", "box", "--credentials", "one") as engine:
         wait_until(lab.began)
         for folder, folders, names in os.walk(site.depot):
@@ -194,6 +201,24 @@ def test_a_key_travels_in_memory_only_or_stays_on_the_host(ssh_lab, site, box, p
     lab.hosts(box={"keys": "host"})
     assert lab.run_all("--credentials", "one").returncode == 0
     assert provider.keys == [key, "key-that-stays-on-the-host"]
+
+
+def test_a_response_that_empties_a_lease_does_not_cut_a_run_while_the_budget_has_more(ssh_lab, relay, provider):
+    lab, relay.delay = ssh_lab, 0.03
+    lab.credentials(one={"base_url": provider.url})
+    lab.scenario()
+    lab.agent(f"{asks(2)} && {WORKS}")
+    words = ("--host", "far", "--credentials", "one", "--budget-usd", 1.5, "--repeat", 2, "--jobs", 1)
+    lab.run_all(*words, env={"KEY": "dummy-key"})
+    (run,) = lab.state.runs.values()
+    assert (run.outcome.final, run.spending.usd, lab.statuses()) == ("pass", 2, ["pass", "skipped"])
+
+
+def test_a_host_that_forbids_forwarding_is_told_what_to_allow(ssh_lab, site, home):
+    strict = site.box("strict", "AllowStreamLocalForwarding no")
+    site.introduce(home, strict=strict.port)
+    assert "needs AllowStreamLocalForwarding" in ssh_lab.quorum("hosts", "strict").stdout
+    strict.vanish()
 
 
 def test_an_agent_that_only_this_machine_has_is_unavailable_on_the_host(ssh_lab, tmp_path):

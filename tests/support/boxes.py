@@ -51,8 +51,10 @@ class Site:
         accounts = Path("/etc/passwd").read_text() + f"{USER}:*:{UID}:{UID}::{self.home}:/bin/bash\n"
         (self.root / "passwd").write_text(accounts)
         self.home.mkdir()
-        (self.root / "tools").mkdir()
-        exported = f"PATH={self.root}/tools/bin:$PATH PIP_NO_INDEX=1 HOST_KEY=key-that-stays-on-the-host"
+        for name in ("tools", "bin"):
+            (self.root / name).mkdir()
+        (self.root / "bin/claude").symlink_to("../tools/bin/claude")
+        exported = f"PATH={self.root}/bin:$PATH PIP_NO_INDEX=1 HOST_KEY=key-that-stays-on-the-host"
         (self.home / ".profile").write_text(f"echo Welcome.\nexport {exported}\n")
         for name in ("authorized", "passwd", "home/.profile"):
             (self.root / name).chmod(0o644)

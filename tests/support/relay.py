@@ -2,12 +2,14 @@
 
 import socket
 import threading
+import time
 from contextlib import suppress
 
 
 class Relay:
     def __init__(self, port):
         self.refusing = False
+        self.delay = 0
         self._target = port
         self._era = 0
         self._sockets = []
@@ -41,6 +43,7 @@ class Relay:
     def _forward(self, source, sink, era):
         with suppress(OSError):
             while (data := source.recv(1 << 16)) and era == self._era:
+                time.sleep(self.delay)
                 sink.sendall(data)
             if era == self._era:
                 sink.shutdown(socket.SHUT_WR)

@@ -1,6 +1,6 @@
 """How a run reports its spending and learns that the batch's budget is gone."""
 
-from typing import Literal, Protocol
+from typing import Literal, Protocol, runtime_checkable
 
 from quorum_engine.contracts.tokens import Charge
 
@@ -12,3 +12,11 @@ class Purse(Protocol):
 
     @property
     def exhausted(self) -> bool: ...
+
+
+@runtime_checkable
+class Refillable(Protocol):
+    """A purse that holds only part of the budget, so that it can be empty while more is on its way."""
+
+    async def refill(self) -> None:
+        """Returns once it is not empty, or nothing more is to be expected."""

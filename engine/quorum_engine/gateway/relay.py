@@ -76,6 +76,7 @@ class Relay:
         if not self._wire.inference.fullmatch(request_line(request)):
             return await self._forward(body)
         asked = self._wire.asked(request.path, await read_document(request, body))
+        await self._tap.await_funds()
         self._exchange = exchange = Exchange(asked, self._wire())
         if refusal := asked.refusal or self._tap.admit(exchange):
             raise Refusal(400, refusal)  # the one status that no CLI retries

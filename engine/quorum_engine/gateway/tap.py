@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 from quorum_engine.contracts.credential import Credential
 from quorum_engine.contracts.economics import Approximation
-from quorum_engine.contracts.purse import Purse, Spender
+from quorum_engine.contracts.purse import Purse, Refillable, Spender
 from quorum_engine.contracts.run import Caps
 from quorum_engine.contracts.tokens import Charge, Tokens
 from quorum_engine.contracts.verdict import Limit
@@ -111,6 +111,10 @@ class Tap:
         self._waits.end_all()
         if self.handlers:
             await asyncio.wait(self.handlers)
+
+    async def await_funds(self) -> None:
+        if self.fatal is None and self._purse.exhausted and isinstance(self._purse, Refillable):
+            await self._purse.refill()
 
     def admit(self, exchange: Exchange) -> str | None:
         """Why the request may not be sent, or None: it must then be settled."""

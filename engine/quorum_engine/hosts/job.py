@@ -1,11 +1,14 @@
 """A worker's end of the link to one run. It goes on whether or not an engine is listening."""
 
 import asyncio
+from contextlib import suppress
 
 from quorum_engine.contracts.hosts import Allow, Attend, Halt, Progress
 from quorum_engine.contracts.journal import Spending
 from quorum_engine.contracts.run import Phase
 from quorum_engine.hosts.wire import Wire
+
+REFILL_SECONDS = 5
 
 
 class Job:
@@ -14,6 +17,7 @@ class Job:
         self.wire: Wire | None = None
         """The newest conversation about it. An older one may still deliver what it was sent long ago."""
         self._attended = 0.0
+        self._granted = asyncio.Event()
         self._allowed = Allow()
         self._progress = Progress(phase="setup", spending=spending, throttles=0, retry_after=None, serial=0)
 
@@ -21,6 +25,14 @@ class Job:
     def budget_exhausted(self) -> bool:
         spending, allowed = self._progress.spending, self._allowed.usd
         return allowed is not None and (spending.unpriced or spending.usd >= allowed)
+
+    async def refill(self) -> None:
+        """One response can cost more than the lease had left, and the next request come before the engine's answer."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(REFILL_SECONDS):
+                while self.budget_exhausted:
+                    self._granted.clear()
+                    await self._granted.wait()
 
     def entered(self, phase: Phase) -> None:
         self._report(phase=phase)
@@ -47,6 +59,7 @@ class Job:
 
     def _allow(self, allow: Allow) -> None:
         self._allowed = allow
+        self._granted.set()
         self._report(serial=allow.serial)
 
     def _report(self, **changes: object) -> None:

@@ -4,7 +4,7 @@ import asyncio
 
 from quorum_engine.contracts.economics import Approximation
 from quorum_engine.contracts.journal import Spending
-from quorum_engine.contracts.purse import Spender
+from quorum_engine.contracts.purse import Refillable, Spender
 from quorum_engine.contracts.run import Arm, RunSpec
 from quorum_engine.contracts.session import Usage
 from quorum_engine.contracts.tokens import Charge, Tokens
@@ -57,6 +57,10 @@ class Meter:
     @property
     def exhausted(self) -> bool:
         return self._link.budget_exhausted
+
+    async def refill(self) -> None:
+        if isinstance(self._link, Refillable):
+            await self._link.refill()
 
     @property
     def by_gateway(self) -> bool:
