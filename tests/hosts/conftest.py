@@ -36,9 +36,12 @@ class HostLab(StubLab):
         print(done.stdout, done.stderr)
         return done
 
-    @contextmanager
     def begin(self, *args):
-        with self.background("run-all", "--coding-agents", "stub", *args) as process:
+        return self.background("run-all", "--coding-agents", "stub", *args)
+
+    @contextmanager
+    def background(self, *args):
+        with super().background(*args) as process:
             try:
                 yield process
             finally:

@@ -50,7 +50,8 @@ def test_eight_runs_share_two_sessions_as_a_user_who_cannot_see_the_lab(ssh_lab,
         lab.go()
         assert engine.wait(60) == 0
     parcels = {path: path.stat().st_ino for path in site.depot.glob("parcels/*/*")}
-    again = lab.run_all("--host", "box")
+    (closed := site.board()).chmod(0o700)
+    again = lab.run_all("--host", "box", "--out-root", closed / "results")
     assert (again.returncode, again.stderr) == (0, "")
     assert {path: path.stat().st_ino for path in site.depot.glob("parcels/*/*")} == parcels
 

@@ -53,7 +53,8 @@ class Site:
         self.home.mkdir()
         for name in ("tools", "bin"):
             (self.root / name).mkdir()
-        (self.root / "bin/claude").symlink_to("../tools/bin/claude")
+        claude = os.path.relpath((TOOLS / "bin/claude").resolve(), TOOLS.resolve())
+        (self.root / "bin/claude").symlink_to(self.root / "tools" / claude)
         exported = f"PATH={self.root}/bin:$PATH PIP_NO_INDEX=1 HOST_KEY=key-that-stays-on-the-host"
         (self.home / ".profile").write_text(f"echo Welcome.\nexport {exported}\n")
         for name in ("authorized", "passwd", "home/.profile"):

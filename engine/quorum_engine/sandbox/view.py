@@ -69,7 +69,7 @@ def host_view(
     secret = {*private, *copies, Path(quorum_engine.__file__).parent, environ.socket_dir(), *_system_secrets()}
     if home not in {*readable, *writable}:
         secret.add(home)
-    real = {path.resolve() for path in secret if path.exists()} - {Path("/")}
+    real = {path.resolve() for path in secret if os.path.exists(path)} - {Path("/")}
     # A folder that is reached through a link is mounted under the link's name, so its secrets are hidden there too.
     aliases = {
         mount / path.relative_to(target)
