@@ -146,6 +146,8 @@ def test_the_typescript_variant_counts_cache_reads_apart(extra, tsq, tokens):
         {"steps": [{"source": "agent", "tool_calls": [{"function_name": 3}]}]},
         {"steps": [], "final_metrics": {"total_prompt_tokens": 2**63}},
         {"steps": [], "session_id": ["x"]},
+        {"steps": [{"source": "agent", "tool_calls": [{"function_name": "f", "extra": {"native_name": {"a": 1}}}]}]},
+        {"steps": [{"source": "agent", "observation": {"results": [{"content": "", "extra": {"exit_code": 10**30}}]}}]},
     ],
 )
 def test_other_json_is_refused(document):

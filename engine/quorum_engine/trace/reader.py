@@ -76,13 +76,19 @@ def is_sound(event: SessionEvent) -> bool:
         counts = tokens.input | tokens.cache_create | tokens.cache_read | tokens.output | tokens.cache_create_1h
         return 0 <= counts < 1 << 40 and type(event.response) is type(event.model or "") is str
     if type(event) is Call:
-        return type(event.id) is type(event.name) is type(event.response or "") is str and type(event.arguments) is dict
+        named = type(event.id) is type(event.name) is type(event.native_name or "") is type(event.response or "") is str
+        return named and type(event.arguments) is dict
     if type(event) is Result:
-        return type(event.text) is type(event.call_id) is str and type(event.exit_code or 0) is int
+        return type(event.text) is type(event.call_id) is str and _is_code(event.exit_code)
     if type(event) is Said:
         return type(event.text) is type(event.response or "") is str
     if type(event) is Failure:
-        return type(event.text) is str and type(event.status or 0) is int
+        return type(event.text) is str and _is_code(event.status)
     if isinstance(event, Opened):
         return type(event.session_id or "") is type(event.version or "") is str
     return type(event.call_id if isinstance(event, Spawned) else getattr(event, "text", None)) is str
+
+
+def _is_code(code: int | None) -> bool:
+    """One that was read from text can be too long for JSON."""
+    return not code or (type(code) is int and abs(code) < 1 << 63)
