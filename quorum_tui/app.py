@@ -2,7 +2,6 @@
 
 import asyncio
 import gc
-import shlex
 import signal
 from typing import Any
 
@@ -14,7 +13,6 @@ from textual.notifications import SeverityLevel
 from textual.screen import Screen
 
 from quorum_engine.campaign.client import BatchClient
-from quorum_tui import figures
 from quorum_tui.keys import key
 from quorum_tui.safe_text import safe_line
 from quorum_tui.screens.batch import BatchScreen
@@ -108,26 +106,18 @@ class Cockpit(App[Exception], inherit_bindings=False):
         self.theme = LIGHT.name if self.theme == DARK.name else DARK.name
 
 
-def farewell(batch: LiveBatch) -> str:
-    """How to come back, if there is something to come back to."""
-    if not batch.ready or not batch.state.busy:
-        return ""
-    state, address = batch.state, safe_line(shlex.quote(batch.client.address))
-    if state.engine != "up":
-        return f"The batch is unfinished and has no engine.\n  carry on:  quorum resume {address}\n"
-    left = f"{figures.count(len(state.running), 'run')} in progress and {len(state.queue):,} waiting"
-    return f"Detached, with {left}.\n  come back:  quorum attach {address}\n  stop it:    quorum stop {address}\n"
-
-
 def run_cockpit(client: BatchClient, *, read_only: bool = False) -> None:
     """Shows the batch until the operator leaves, and closes the client."""
-    batch = LiveBatch(client, read_only=read_only)
-    app = Cockpit(BatchScreen(batch))
+    run_on(BatchScreen(LiveBatch(client, read_only=read_only)))
+
+
+def run_on(home: Page) -> None:
+    app = Cockpit(home)
     gc.freeze()  # what was imported is never garbage, and scanning it again would delay keys
     gc.enable()
     error = app.run()
     outlet = Outlet(1)
-    outlet.write(farewell(batch))
+    outlet.write(home.farewell())
     outlet.flush()
     if error:
         raise error

@@ -18,6 +18,7 @@ GROUPS = (
     "running",
     "operating",
     "regrading",
+    "shelling",
     "remote",
     "authoring",
     "showing",
@@ -41,11 +42,14 @@ def _root(
         print(f"quorum {installed('quorum')}")
         raise typer.Exit
     if context.invoked_subcommand:
-        context.default_map = {context.invoked_subcommand: {"lab": lab}}
+        context.default_map = {context.invoked_subcommand: {"lab": lab} if lab != HERE else {}}
     else:
-        from quorum_tui.cli.launching import home
+        from quorum_tui.cli.attaching import has_terminal, home
 
-        home(lab)
+        if has_terminal():
+            home(lab)
+        else:
+            print(context.get_help())
 
 
 def build(word: str | None = None) -> typer.Typer:

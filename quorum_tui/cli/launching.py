@@ -7,13 +7,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from quorum_engine.campaign.create import create_batch, opening
-from quorum_engine.campaign.draft import Draft, draft_batch
+from quorum_engine.campaign.create import opening
 from quorum_engine.campaign.history import load_state
 from quorum_engine.campaign.local_client import LocalClient
 from quorum_engine.campaign.serve import Ending
 from quorum_engine.campaign.state import BatchState
-from quorum_engine.contracts.control import Command, Start
+from quorum_engine.contracts.control import Command
 from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.contracts.settings import LOCAL, RAY
 from quorum_engine.contracts.suite import Suite
@@ -22,10 +21,9 @@ from quorum_engine.lab.suite import load_suite, with_flags
 from quorum_engine.operations import evidence
 from quorum_engine.operations.demo import draft_demo, surprises
 from quorum_engine.operations.gate import with_limits
-from quorum_engine.operations.gate_preflight import check_gates, keep_baseline
-from quorum_engine.operations.grid_manifest import GRID_MANIFEST, write_grid_manifest
+from quorum_engine.operations.launch import EVERYTHING, Launch, prepare_launch
 from quorum_engine.operations.operate import carry_out, hand_over
-from quorum_engine.store.targets import find_batch, results_root, runs_root
+from quorum_engine.store.targets import results_root, runs_root
 from quorum_tui.cli import batch_view, junit_file, output, plan_view, run_view
 from quorum_tui.cli.attaching import cockpit, has_terminal, need_terminal
 from quorum_tui.cli.deciding import Decided, decide
@@ -37,7 +35,6 @@ if TYPE_CHECKING:
     from quorum_engine.operations.away import Away
 
 INTERRUPTED = 130
-_EVERYTHING = (Start(everything=True),)
 
 
 def run_all(
@@ -50,18 +47,14 @@ def run_all(
 ) -> int:
     lab = _lab(setting)
     suite = load_suite(lab.root, suite_name) if suite_name else Suite()
-    draft = _draft(lab, _chosen(suite, selection, choices, limits), setting, watching)
-    baselines = check_gates(draft)
+    launch = _prepared(lab, _chosen(suite, selection, choices, limits), setting, watching)
     if setting.dry_run:
-        return plan_view.show(draft, as_json=watching.as_json)
-    plan_view.warn(draft)
-    batch_dir = _created(draft)
-    keep_baseline(batch_dir, baselines)
-    with suppress(ConfigError):  # a broken scenario that is not selected must not stop the batch
-        write_grid_manifest(lab, draft.out_root / GRID_MANIFEST)
+        return plan_view.show(launch.draft, as_json=watching.as_json)
+    plan_view.warn(launch.draft)
+    batch_dir = _created(launch)
     if setting.on:
         return _send_away(batch_dir, setting.on, lab, watching)
-    return conduct(batch_dir, _EVERYTHING, watching)
+    return conduct(batch_dir, EVERYTHING, watching)
 
 
 def run_one(
@@ -72,8 +65,8 @@ def run_one(
     watching: Watching,
     setting: Setting,
 ) -> int:
-    draft = _draft(_lab(setting), _chosen(Suite(), selection, choices, limits), setting, watching, scenario)
-    baselines = check_gates(draft)
+    launch = _prepared(_lab(setting), _chosen(Suite(), selection, choices, limits), setting, watching, scenario)
+    draft = launch.draft
     if setting.dry_run:
         return plan_view.show(draft, as_json=watching.as_json)
     if not draft.cells:
@@ -81,14 +74,13 @@ def run_one(
         if watching.junit:
             junit_file.write(watching.junit, BatchState(opening(draft, scenario, {})))
         return 2
-    batch_dir = _created(draft)
-    keep_baseline(batch_dir, baselines)
+    batch_dir = _created(launch)
     if setting.on:
         return _send_away(batch_dir, setting.on, draft.lab, watching)
     if watching.detach or watching.tui or len(draft.cells) * draft.suite.repeat > 1:
-        return conduct(batch_dir, _EVERYTHING, watching)
+        return conduct(batch_dir, EVERYTHING, watching)
     progress = Progress(watching.heartbeat_seconds, stderr=True, quiet=True)
-    ending = _in_foreground(batch_dir, _EVERYTHING, progress, watching.junit)
+    ending = _in_foreground(batch_dir, EVERYTHING, progress, watching.junit)
     for run in list(ending.state.runs.values())[-1:] if not ending.fault else ():
         with suppress(OSError):
             if not watching.as_json:
@@ -102,10 +94,10 @@ def run_one(
 
 def demo(out_root: Path, *, headless: bool, as_json: bool) -> int:
     watched = not (headless or as_json) and has_terminal()
-    batch_dir = asyncio.run(create_batch(asyncio.run(draft_demo(out_root, paced=watched))))
+    batch_dir = asyncio.run(Launch(asyncio.run(draft_demo(out_root, paced=watched))).create())
     if watched:
-        return conduct(batch_dir, _EVERYTHING, Watching(tui=True))
-    ending, decided = _reported(batch_dir, _EVERYTHING, Watching(as_json=as_json))
+        return conduct(batch_dir, EVERYTHING, Watching(tui=True))
+    ending, decided = _reported(batch_dir, EVERYTHING, Watching(as_json=as_json))
     unexpected = surprises(ending.state)
     for slot in unexpected:
         output.complain(f"{slot.ticket.scenario} × {slot.ticket.arm} should not have ended {slot.status}")
@@ -132,11 +124,6 @@ def conduct(batch_dir: Path, commands: Sequence[Command], watching: Watching) ->
     return 0
 
 
-def home(lab: Path) -> None:
-    need_terminal()
-    cockpit(find_batch(None, results_root(lab, None)))
-
-
 def _lab(setting: Setting) -> Lab:
     return Lab(
         setting.lab,
@@ -161,7 +148,7 @@ def _prepare_evidence(watching: Watching) -> None:
         evidence.prepare(watching.evidence_dir)
 
 
-def _draft(lab: Lab, suite: Suite, setting: Setting, watching: Watching, scenario: str | None = None) -> Draft:
+def _prepared(lab: Lab, suite: Suite, setting: Setting, watching: Watching, scenario: str | None = None) -> Launch:
     if watching.tui and not setting.dry_run:
         need_terminal()
     if not setting.dry_run:
@@ -172,13 +159,15 @@ def _draft(lab: Lab, suite: Suite, setting: Setting, watching: Watching, scenari
         if suite.hosts or setting.on in (LOCAL, RAY):
             raise ConfigError("--on takes one SSH host, which then has the engine and every run; it excludes --host")
         suite = suite.model_copy(update={"hosts": (setting.on,)})
-    return asyncio.run(draft_batch(lab, suite, out_root, sandbox=setting.sandbox, only=only, on_host=show_installing))
+    return asyncio.run(
+        prepare_launch(lab, suite, out_root, sandbox=setting.sandbox, only=only, on_host=show_installing)
+    )
 
 
 def _send_away(batch_dir: Path, host: str, lab: Lab, watching: Watching) -> int:
     from quorum_engine.operations.away import send_away
 
-    return conduct_away(asyncio.run(send_away(batch_dir, host, lab)), _EVERYTHING, watching)
+    return conduct_away(asyncio.run(send_away(batch_dir, host, lab)), EVERYTHING, watching)
 
 
 def conduct_away(away: "Away", commands: Sequence[Command], watching: Watching) -> int:
@@ -196,9 +185,9 @@ def conduct_away(away: "Away", commands: Sequence[Command], watching: Watching) 
     return _status(ending, _concluded(batch_dir, ending, watching))
 
 
-def _created(draft: Draft) -> Path:
+def _created(launch: Launch) -> Path:
     with output.working("Copying scenarios and plugins"):
-        return asyncio.run(create_batch(draft))
+        return asyncio.run(launch.create())
 
 
 def _reported(batch_dir: Path, commands: Sequence[Command], watching: Watching) -> tuple[Ending, Decided]:

@@ -32,8 +32,8 @@ def show(draft: Draft, *, as_json: bool) -> int:
     for cell in draft.excluded:
         console.print(safe_line(f"skip  {cell.scenario} × {cell.arm}  {cell.reason}: {cell.detail}"), style="dim")
     warn(draft)
-    cost = _total(figures.dollars(expected.usd), expected.runs_of_unknown_cost, expected.runs)
-    time = _total(figures.duration(expected.seconds), expected.runs_of_unknown_time, expected.runs)
+    cost = total(figures.dollars(expected.usd), expected.runs_of_unknown_cost, expected.runs)
+    time = total(figures.duration(expected.seconds), expected.runs_of_unknown_time, expected.runs)
     console.print(f"\n{figures.count(expected.runs, 'run')}, {draft.suite.jobs} at once. Cost: {cost}. Time: {time}.")
     return 0
 
@@ -61,7 +61,7 @@ def _cell(cell: CellEstimate, repeat: int) -> Text:
     return Text(f"{repeat} × {', '.join(filter(None, facts)) or 'unknown'}")
 
 
-def _total(figure: str, unknown: int, runs: int) -> str:
+def total(figure: str, unknown: int, runs: int) -> str:
     if unknown == runs:
         return "unknown"
     return f"about {figure}" + (f", plus {figures.count(unknown, 'run')} with no earlier result" if unknown else "")

@@ -37,6 +37,7 @@ class BatchScreen(SteeringPage):
         key("n", "failure(1)", "next fail", "Show the next run that did not pass", bar=True),
         key("N", "failure(-1)", "previous failure", "Show the previous run that did not pass"),
         key("c", "causes", "causes", "Go to the failures by cause", bar=True),
+        key("b", "results", "results", "Show the leaderboard, the A/B decision and plots", bar=True),
         key(".", "turn_run(1)", "next run", "Show the cell's next run"),
         key("comma", "turn_run(-1)", "previous run", "Show the cell's previous run"),
         *TAB_KEYS,
@@ -109,7 +110,12 @@ class BatchScreen(SteeringPage):
         try:
             await self.live.follow()
         except* (ConfigError, OSError) as errors:
-            self.app.exit(ConfigError(f"cannot follow the batch: {errors.exceptions[0]}"))
+            problem = f"cannot follow the batch: {errors.exceptions[0]}"
+            if self not in self.app.screen_stack[1:]:
+                self.app.exit(ConfigError(problem))
+            else:
+                self.app.notify(problem, severity="error", timeout=15)
+                self.app.call_later(self.close)
 
     def sample(self, changed: set[Ticket]) -> None:
         if not self.grid.is_open:
@@ -193,6 +199,14 @@ class BatchScreen(SteeringPage):
     def action_back(self) -> None:
         self._zoomed = False
         self._activate(self._came_from if self._active is self.pane else self.grid)
+
+    def action_results(self) -> None:
+        from quorum_tui.screens.results import ResultsScreen
+
+        self.app.push_screen(ResultsScreen(self.live))
+
+    def action_leave(self) -> None:
+        self.close()
 
     def action_pin(self) -> None:
         if not (run := self.needed_run()):

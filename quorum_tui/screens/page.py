@@ -10,7 +10,9 @@ from textual.screen import Screen
 
 from quorum_engine.contracts.journal import Ticket
 from quorum_tui.keys import offered
+from quorum_tui.safe_text import safe_line
 from quorum_tui.viewing.live import LiveBatch
+from quorum_tui.viewing.wording import farewell
 from quorum_tui.widgets.bars import BatchHeader, KeyBar
 from quorum_tui.widgets.panel import Panel
 
@@ -39,6 +41,10 @@ class Page(Screen[None], inherit_bindings=False):
 
     async def prepare(self) -> None:
         """Awaited before the page is first drawn, if the app starts on it."""
+
+    def farewell(self) -> str:
+        """What to print on leaving, if the app started on this page."""
+        return ""
 
     def panels(self) -> list[Panel]:
         raise NotImplementedError
@@ -77,6 +83,17 @@ class Page(Screen[None], inherit_bindings=False):
     def action_back(self) -> None:
         self.dismiss()
 
+    def close(self) -> None:
+        """Also closes whatever is open over it. The page that the app started on stays."""
+        if self in self.app.screen_stack[1:]:
+            while self.app.screen is not self:
+                self.app.pop_screen()
+            self.dismiss()
+
+    def copy(self, text: str) -> None:
+        self.app.copy_to_clipboard(safe_line(text, len(text)))
+        self.notify(f"Copied {text}")
+
     def _offer_keys(self) -> None:
         self.key_bar.offer([bindings for _, bindings in self.key_groups()])
 
@@ -92,6 +109,9 @@ class BatchPage(Page):
     @property
     def read_only(self) -> str | None:
         return self.live.read_only
+
+    def farewell(self) -> str:
+        return farewell(self.live.state, self.live.client.address) if self.live.ready else ""
 
     def sample(self, changed: set[Ticket]) -> None:
         """Called when the batch has changed."""

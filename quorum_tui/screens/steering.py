@@ -2,11 +2,15 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from quorum_engine.campaign.actions import affected
+from quorum_engine.campaign.local_client import LocalClient
 from quorum_engine.campaign.state import Run
 from quorum_engine.contracts.control import MAX_JOBS, Adjust, Command, Note, Reply, Rerun, Selecting, Start, Stop
+from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.contracts.journal import Ticket
+from quorum_engine.store.targets import runs_root
 from quorum_tui import figures
 from quorum_tui.keys import key
 from quorum_tui.screens.page import BatchPage
@@ -32,6 +36,9 @@ STEERING_KEYS = [
     key("B", "budget", "budget", "Change the budget", steers=True),
     key("m", "note", "note", "Attach a note to the run", steers=True),
     key("y", "copy_id", "copy id", "Copy the run's id to the clipboard"),
+    key("Y", "copy_command", "copy command", "Copy a command that reproduces the run"),
+    key("R", "regrade", "regrade", "Grade the run again, with the lab's current checks", steers=True),
+    key("!", "shell", "shell", "Open a shell in a sandboxed copy of the workdir"),
     key("d", "compare", "compare", "Put the run beside a pass of the same scenario"),
 ]
 
@@ -118,8 +125,58 @@ class SteeringPage(BatchPage):
 
     def action_copy_id(self) -> None:
         if run := self.needed_run():
-            self.app.copy_to_clipboard(run.id)
-            self.notify(f"Copied {run.id}")
+            self.copy(run.id)
+
+    def action_copy_command(self) -> None:
+        from quorum_tui.viewing.aside import aside
+
+        def command(ticket: Ticket) -> str:
+            from quorum_engine.operations.reproduce import reproducing
+
+            return reproducing(self._batch_dir, live.client.address, ticket.scenario, live.state.arms[ticket.arm])
+
+        async def copying(ticket: Ticket) -> None:
+            try:
+                self.copy(await aside(partial(command, ticket)))
+            except ConfigError as error:
+                self.notify(str(error), severity="error")
+
+        live = self.live
+        if run := self.needed_run():
+            self.run_worker(copying(run.ticket))
+
+    def action_regrade(self) -> None:
+        from quorum_tui.screens import errands
+        from quorum_tui.screens.dialogs import Confirm
+
+        if self.may_steer() and (run := self.needed_run()) and (run_dir := self._finished_here(run, "regrade")):
+            paid = self._paid([run.ticket])
+            effect = "Real money, if the run has a judge: it is asked again." if paid else "Nothing is spent."
+            details = [run_name(self.live.state, run), "No agent runs, and the first verdict is kept.", effect]
+            regrade = partial(errands.regrade, self.app, run_dir)
+            self.app.push_screen(
+                Confirm("Regrade this run?", details, "regrade"), lambda yes: regrade() if yes else None
+            )
+
+    def action_shell(self) -> None:
+        from quorum_tui.screens import errands
+
+        if (run := self.needed_run()) and (run_dir := self._finished_here(run, "shell")):
+            errands.shell(self.app, run_dir)
+
+    @property
+    def _batch_dir(self) -> Path | None:
+        return self.live.client.batch_dir if isinstance(self.live.client, LocalClient) else None
+
+    def _finished_here(self, run: Run, command: str) -> Path | None:
+        if not run.outcome:
+            self.notify("This run has not finished yet.", severity="warning")
+        elif not self._batch_dir:
+            advice = f"`quorum pull {self.live.client.address}` fetches them, for `quorum {command}`"
+            self.notify(f"The run's files are on another host: {advice}.", severity="warning", timeout=10)
+        else:
+            return runs_root(self._batch_dir) / run.id
+        return None
 
     def action_compare(self) -> None:
         from quorum_tui.screens.compare import CompareScreen, passing_peer

@@ -34,6 +34,8 @@ class LiveBatch:
         self._changed: set[Ticket] = set()
         self._news = asyncio.Event()
         self.caught_up = asyncio.Event()
+        self.still = asyncio.Lock()
+        """While it is held the state does not change, so another thread may read it."""
 
     @property
     def read_only(self) -> str | None:
@@ -57,7 +59,8 @@ class LiveBatch:
             async for events in self.client.events():
                 for start in range(0, len(events), _EVENTS_AT_ONCE):
                     await asyncio.sleep(0)
-                    self._fold(events[start : start + _EVENTS_AT_ONCE])
+                    async with self.still:
+                        self._fold(events[start : start + _EVENTS_AT_ONCE])
                 self._news.set()
                 self.caught_up.set()
 

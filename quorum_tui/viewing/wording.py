@@ -1,10 +1,12 @@
 """The glyphs and words for the state of a slot or a run."""
 
+import shlex
 from collections.abc import Mapping
 
 from quorum_engine.campaign.state import BatchState, Cell, Run, Slot
 from quorum_engine.contracts.journal import Outcome, Spending
 from quorum_tui import figures
+from quorum_tui.safe_text import safe_line
 from quorum_tui.viewing.live import LiveBatch
 from quorum_tui.viewing.spans import Span, joined
 
@@ -115,6 +117,17 @@ def why_no_run(cell: Cell) -> tuple[str, str]:
     if any(slot.status == "queued" for slot in cell.slots):
         return "· waiting in the queue", ""
     return "○ not started", next(filter(None, map(holdup, cell.slots)), "")
+
+
+def farewell(state: BatchState, address: str) -> str:
+    """How to come back, if there is something to come back to."""
+    if not state.busy:
+        return ""
+    address = safe_line(shlex.quote(address))
+    if state.engine != "up":
+        return f"The batch is unfinished and has no engine.\n  carry on:  quorum resume {address}\n"
+    left = f"{figures.count(len(state.running), 'run')} in progress and {len(state.queue):,} waiting"
+    return f"Detached, with {left}.\n  come back:  quorum attach {address}\n  stop it:    quorum stop {address}\n"
 
 
 def holdup(slot: Slot) -> str:

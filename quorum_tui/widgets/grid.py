@@ -34,7 +34,7 @@ class Grid(Panel, can_focus=True):
         key("space", "mark", "mark", "Mark the cell, for start, stop and rerun", bar=True),
         key("a", "mark_all", "mark all", "Mark every cell that the filter matches"),
         key("o", "sort", "sort", "Sort by " + ", ".join(ORDERS)),
-        key("escape", "clear", "clear", "Clear the marks, then the filter"),
+        key("escape", "clear", "clear", "Clear the marks, then the filter; then go back to the lab's batches"),
     ]
 
     def __init__(self, live: LiveBatch, moved: Callable[[], None]) -> None:
@@ -126,8 +126,10 @@ class Grid(Panel, can_focus=True):
     def action_clear(self) -> None:
         if self.marks:
             self.toggle_marks(self.marks)
-        else:
+        elif self.is_open and self.lens.query:
             self._filter("")
+        else:
+            self.app.call_next(self.app.run_action, "leave", self.screen)
 
     def on_click(self, event: events.Click) -> None:
         names, column, shown = self._columns()

@@ -3,6 +3,7 @@
 import os
 import random
 import re
+import time
 from pathlib import Path
 
 import pytest
@@ -10,12 +11,16 @@ import pytest
 from quorum_tui.app import Cockpit
 from quorum_tui.keys import offered
 from quorum_tui.screens.batch import BatchScreen
+from quorum_tui.screens.campaign import CampaignScreen
+from quorum_tui.screens.home import HomeScreen
 from quorum_tui.screens.pins import PinsScreen
+from quorum_tui.screens.results import ResultsScreen
 from quorum_tui.widgets.causes import CauseList
 from quorum_tui.widgets.grid import Grid
+from quorum_tui.widgets.listing import Scrolling
 from quorum_tui.widgets.reader import Reader
-from tests.support.cockpit import cockpit
-from tests.support.sample_batch import sample_batch
+from tests.support.cockpit import cockpit, home
+from tests.support.sample_batch import sample_batch, sample_lab
 from tests.support.tools import ROOT, until
 
 UPDATE = bool(os.environ.get("UPDATE_SNAPSHOTS"))
@@ -28,21 +33,61 @@ TOUR = {
     "confirm": ("escape X", "Stop 4 runs?"),
     "commands": ("n : r u n", "Commands"),
     "help": ("escape ?", "Move up"),
+    "results": ("escape b", "UNDECIDED"),
 }
+LAB_TOUR = {
+    "batches": ("j", "unfinished"),
+    "picker": ("N j enter", "Create one file"),
+    "campaign": ("enter j enter", "offline, free", "o r a enter", "Nothing is spent."),
+}
+
+
+async def tour(operator, stops, size):
+    for name, steps in stops.items():
+        snapshot = Path(__file__).parent / "layouts" / f"{name}-{size[0]}x{size[1]}.txt"
+        for keys, sign in zip(steps[::2], steps[1::2], strict=True):
+            await operator.press(keys)
+            operator.app.clear_notifications()
+            await operator.see(sign, without=["reading…", "checking…", "Pinned "])
+        if UPDATE:
+            await operator.pilot.pause(0.5)
+            snapshot.write_text(operator.text + "\n")
+        await operator.see(snapshot.read_text().removesuffix("\n"))
+
+
+@pytest.fixture
+def lab(tmp_path, monkeypatch):
+    lab = sample_lab(tmp_path / "lab")
+    monkeypatch.chdir(lab)
+    monkeypatch.setattr("time.localtime", time.gmtime)
+    monkeypatch.setenv("PATH", os.defpath)
+    return lab
 
 
 @pytest.mark.parametrize("size", [(80, 24), (200, 50)])
 async def test_layouts(size):
     async with cockpit(sample_batch(), size) as operator:
-        for name, (keys, sign) in TOUR.items():
-            snapshot = Path(__file__).parent / "layouts" / f"{name}-{size[0]}x{size[1]}.txt"
+        await tour(operator, TOUR, size)
+
+
+@pytest.mark.needs("git", "bash")
+@pytest.mark.parametrize("size", [(80, 24), (200, 50)])
+async def test_layouts_of_a_lab(lab, size):
+    async with home(lab, size) as operator:
+        await tour(operator, LAB_TOUR, size)
+
+
+@pytest.mark.needs("git", "bash")
+async def test_no_size_is_too_small_for_a_lab(lab):
+    async with home(lab) as operator:
+        await operator.see("unfinished")
+        for size, keys in (((20, 6), "N"), ((3, 2), "j enter"), ((121, 3), "escape escape enter"), ((9, 30), "b")):
+            await operator.pilot.resize_terminal(*size)
             await operator.press(keys)
-            operator.app.clear_notifications()
-            await operator.see(sign, without=["reading…", "Pinned "])
-            if UPDATE:
-                await operator.pilot.pause(0.5)
-                snapshot.write_text(operator.text + "\n")
-            await operator.see(snapshot.read_text().removesuffix("\n"))
+            await until(lambda size=size: len(operator.text.split("\n")) == size[1])
+        await operator.pilot.resize_terminal(80, 24)
+        await operator.press("escape escape")
+        await operator.see("3 batches")
 
 
 async def test_no_size_is_too_small_to_draw():
@@ -59,7 +104,18 @@ async def test_no_size_is_too_small_to_draw():
 
 def key_tables():
     tables, listed = [], set()
-    for owner in (Cockpit, BatchScreen, Grid, CauseList, Reader, PinsScreen):
+    for owner in (
+        Cockpit,
+        HomeScreen,
+        CampaignScreen,
+        BatchScreen,
+        Grid,
+        CauseList,
+        Reader,
+        PinsScreen,
+        ResultsScreen,
+        Scrolling,
+    ):
         fresh = [binding for binding in offered(owner.BINDINGS) if owner is not PinsScreen or binding not in listed]
         listed.update(fresh)
         rows = [f"| {' '.join(f'`{name}`' for name in each.key_display.split())} | {each.tooltip} |" for each in fresh]

@@ -9,6 +9,7 @@ from textual.keys import _character_to_key
 
 from quorum_tui.app import Cockpit
 from quorum_tui.screens.batch import BatchScreen
+from quorum_tui.screens.home import HomeScreen
 from quorum_tui.viewing.live import LiveBatch
 from tests.support.tools import until
 
@@ -52,6 +53,12 @@ class Operator:
         await self.see(text)
         y, line = next((y, line) for y, line in enumerate(self.text.splitlines()) if text in line)
         await self.pilot.click(offset=(line.index(text), y), **options)
+
+
+@asynccontextmanager
+async def home(lab, size=(140, 36)):
+    async with Cockpit(HomeScreen(lab)).run_test(size=size, notifications=True) as pilot:
+        yield Operator(pilot, None)
 
 
 @asynccontextmanager

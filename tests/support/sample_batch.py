@@ -4,7 +4,9 @@ from quorum_engine.contracts import journal as j
 from quorum_engine.contracts.economics import Economics, ModelCost, Side, TokenTotals
 from quorum_engine.contracts.session import MAIN, Call, Prompt, Result, Said, Spawned
 from quorum_engine.contracts.verdict import CheckRecord, Criterion, Judgement, Verdict
+from quorum_engine.operations.author import init_lab
 from quorum_engine.sandbox import layout
+from quorum_engine.store.journal_file import JournalWriter
 from tests.support.memory_client import T0, MemoryClient
 
 DIFF = b"""diff --git a/cache/store.py b/cache/store.py
@@ -119,3 +121,22 @@ def sample_batch(**options):
     run = client.runs["cache", "codex", 2] = client.start("cache", "codex", 2, ago=50)
     client.log(run, *session(client.now - 50, "entry.expired"))
     return client
+
+
+def sample_lab(root):
+    """A new lab with three batches that can only be read: finished, unfinished, and without its engine."""
+    init_lab(root)
+    finished = MemoryClient(["invoice"], [j.ArmInfo(name="oracle", agent="oracle", mode="offline")])
+    finished.finish(finished.start("invoice", "oracle"), "pass")
+    unfinished = sample_batch()
+    for client in (finished, unfinished):
+        client.emit(j.EngineChanged(at=client.now, status="down"))
+    for number, client in enumerate((finished, unfinished, sample_batch())):
+        folder = root / "results" / "batches" / f"batch-2027011{number}T080000Z-{number}c1e"
+        folder.mkdir(parents=True)
+        (folder / "batch.json").write_text("{}")
+        journal = JournalWriter(folder, 0)
+        for event in client.journal:
+            journal.append(event)
+        journal.close()
+    return root

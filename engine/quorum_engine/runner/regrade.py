@@ -20,7 +20,7 @@ from quorum_engine.runner.compose import Facts, compose
 from quorum_engine.runner.link import RunLink
 from quorum_engine.runner.meter import Meter
 from quorum_engine.runner.qa_line import QaLine
-from quorum_engine.runner.replica import Replica
+from quorum_engine.runner.replica import Replica, where_it_ran
 from quorum_engine.runner.workshop import Workshop
 from quorum_engine.sandbox import layout
 from quorum_engine.store.files import pretty_shape, write_atomic
@@ -86,9 +86,7 @@ class _Regrading:
     def __init__(self, order: Regrade, workshop: Workshop, link: RunLink, folder: Path) -> None:
         self.order, self.spec, self.previous = order, order.spec, order.previous
         self.workshop, self.folder = workshop, folder
-        stated = Path(self.previous.provenance.run_dir or "")
-        self.ran_in = stated if stated.is_absolute() and stated.name == self.spec.run_dir.name else self.spec.run_dir
-        """Another folder, if the run was on another host or has been moved."""
+        self.ran_in = where_it_ran(self.spec.run_dir, self.previous)
         self.meter = Meter(self.spec, link)
         self.qa = QaLine(self.spec, workshop, self.meter)
         self.unjudged: str | None = None

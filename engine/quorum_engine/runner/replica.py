@@ -6,6 +6,7 @@ import shutil
 from itertools import chain
 from pathlib import Path
 
+from quorum_engine.contracts.verdict import Verdict
 from quorum_engine.sandbox import layout
 from quorum_engine.sandbox.beneath import open_beneath, read_beneath
 from quorum_engine.store.work import Entry, Work, walk
@@ -16,6 +17,12 @@ _HOLDS_PATHS = re.compile(
     r".*/(\.git/(.*/)?config(\.worktree)?|\.?venv/(bin/[^/]+|pyvenv\.cfg)|node_modules/\.bin/[^/]+"
     r"|site-packages/(__editable__[^/]*|[^/]+\.(pth|egg-link)))"
 )
+
+
+def where_it_ran(run_dir: Path, verdict: Verdict) -> Path:
+    """Another folder, if the run was on another host or has been moved."""
+    stated = Path(verdict.provenance.run_dir or "")
+    return stated if stated.is_absolute() and stated.name == run_dir.name else run_dir
 
 
 class Replica:

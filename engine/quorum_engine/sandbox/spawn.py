@@ -286,6 +286,11 @@ def detach_python(
     return lambda: child.returncode is not None
 
 
-def hand_over_terminal(argv: Sequence[str], *, cwd: Path, env: Mapping[str, str]) -> int:
-    """Runs a program on the operator's terminal and blocks until it ends."""
-    return subprocess.call(argv, cwd=cwd, env=env)
+def hand_over_terminal(argv: Sequence[str], *, env: Mapping[str, str]) -> Completed:
+    """Runs a trusted program on the operator's terminal, keeping its stderr. It blocks, and leaves Ctrl-C to it."""
+    before = signal.signal(signal.SIGINT, lambda *_: None)
+    try:
+        ended = subprocess.run(argv, env=env, stderr=subprocess.PIPE, check=False)
+    finally:
+        signal.signal(signal.SIGINT, before)
+    return Completed(ended.returncode, stderr=ended.stderr)

@@ -24,7 +24,7 @@ KEYS = {
     **{f"ctrl+{letter}": chr(ord(letter) - 96) for letter in "abcdefghijklmnopqrstuvwxyz"},
 }
 # A session leader that opens a terminal by name makes it its controlling terminal.
-_TAKE_TERMINAL = ("/bin/sh", "-c", 'exec "$@" <>"$0"')
+TAKE_TERMINAL = ("/bin/sh", "-c", 'exec "$@" <>"$0"')
 
 
 class Terminal:
@@ -56,7 +56,7 @@ class Terminal:
             env={**env, "TERM": "xterm-256color"},
             stdout=self._theirs,
             stderr=self._theirs,
-            launcher=(*_TAKE_TERMINAL, os.ttyname(self._theirs)),
+            launcher=(*TAKE_TERMINAL, os.ttyname(self._theirs)),
         )
 
     @property

@@ -1,0 +1,208 @@
+"""Where `quorum` opens: the lab's batches, and the ways to a new one."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from textual.geometry import Region
+from textual.strip import Strip
+
+from quorum_engine.campaign.local_client import LocalClient
+from quorum_engine.contracts.errors import ConfigError
+from quorum_engine.lab.discovery import scenarios_folder
+from quorum_engine.store.targets import results_root
+from quorum_tui import figures
+from quorum_tui.keys import key
+from quorum_tui.screens.batch import BatchScreen
+from quorum_tui.screens.page import Page
+from quorum_tui.viewing.aside import aside
+from quorum_tui.viewing.live import LiveBatch
+from quorum_tui.viewing.shelf import Shelf
+from quorum_tui.viewing.spans import Spans, fit, joined, width_of
+from quorum_tui.widgets.listing import Listing
+from quorum_tui.widgets.panel import Panel
+
+_RESCAN_SECONDS = 2
+_WIDE = 130
+_WAYS = {
+    "N": ("new", "start a campaign"),
+    "D": ("demo", "watch the demo: a real offline campaign, with no key and no cost"),
+    "I": ("init", "make this folder a lab, with one scenario to start from"),
+}
+
+
+class HomeScreen(Page):
+    KEYS_TITLE = "Batches"
+    BINDINGS = [
+        key("enter", "choose", "open", "Open the batch", bar=True),
+        key("N n", "new", "new campaign", "Set up a new campaign", bar=True),
+        key("D", "demo", "demo", "Start the offline demo", bar=True),
+        key("I", "init", "init", "Make this folder a lab, if it is none", bar=True),
+    ]
+
+    def __init__(self, lab: Path) -> None:
+        super().__init__()
+        self.lab = lab
+        self.shelf = Shelf(results_root(lab, None))
+        self.list = _BatchList(self)
+        self.wanted = asyncio.Event()
+        self.starting = False
+        self.is_lab = scenarios_folder(lab, None).is_dir()
+        self._watched: BatchScreen | None = None
+
+    def panels(self) -> list[Panel]:
+        return [self.list]
+
+    def share_out(self, area: Region) -> None:
+        self.list.place(area)
+
+    def farewell(self) -> str:
+        if self._watched:
+            return self._watched.farewell()
+        return "".join(entry.farewell for entry in list(self.shelf.entries.values()) if entry.status[1] == "running")
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return {"new": self.is_lab, "init": not self.is_lab, "choose": bool(self.shelf.folders)}.get(action, True)
+
+    def on_mount(self) -> None:
+        self.run_worker(self._keep_current())
+
+    def on_screen_resume(self) -> None:
+        self.wanted.set()
+
+    async def _keep_current(self) -> None:
+        while True:
+            self.wanted.clear()
+            if self.is_current:
+                await self._catch_up()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_RESCAN_SECONDS):
+                    await self.wanted.wait()
+
+    async def _catch_up(self) -> None:
+        shelf, listing = self.shelf, self.list
+        await aside(shelf.scan)
+        if shelf.folders != listing.folders:
+            listing.show(shelf.folders or [])
+            self.refresh_bindings()
+        for folder in [listing.folders[index] for index in listing.in_view()] if listing.folders else ():
+            if shelf.is_stale(folder):
+                await aside(partial(shelf.read, folder))
+                listing.redraw()
+
+    def open(self, batch_dir: Path | None) -> None:
+        if batch_dir:
+            self._watched = BatchScreen(LiveBatch(LocalClient(batch_dir)))
+            self.app.push_screen(self._watched, self._returned)
+
+    def _returned(self, _: None) -> None:
+        self._watched = None
+
+    def action_choose(self) -> None:
+        if self.list.folders:
+            self.open(self.list.folders[self.list.cursor])
+
+    def action_new(self) -> None:
+        from quorum_tui.screens.campaign import CampaignScreen
+
+        if not self.starting:
+            self.app.push_screen(CampaignScreen(self.lab, self.open))
+
+    def action_demo(self) -> None:
+        def start() -> Path:
+            from quorum_engine.operations.demo import draft_demo
+            from quorum_engine.operations.launch import Launch
+
+            return asyncio.run(Launch(asyncio.run(draft_demo(self.shelf.root, paced=True))).start_detached())
+
+        self._work(start, self._demo_started)
+
+    def _demo_started(self, batch_dir: Path) -> None:
+        if self.is_active:
+            self.open(batch_dir)
+
+    def action_init(self) -> None:
+        from quorum_tui.screens.dialogs import Confirm
+
+        def init() -> Path:
+            from quorum_engine.operations.author import init_lab
+
+            init_lab(self.lab)
+            return self.lab
+
+        details = [str(self.lab.resolve()), "It adds scenarios/, schemas/, quorum.yaml and lines to .gitignore."]
+        self.app.push_screen(
+            Confirm("Make this folder a lab?", details, "init"),
+            lambda yes: self._work(init, self._became_lab) if yes else None,
+        )
+
+    def _became_lab(self, _: Path) -> None:
+        self.is_lab = True
+        self.refresh_bindings()
+
+    def _work(self, work: Callable[[], Path], done: Callable[[Path], None]) -> None:
+        async def working() -> None:
+            try:
+                done(await asyncio.to_thread(work))
+            except (ConfigError, OSError) as error:
+                self.notify(str(error), severity="error", timeout=15)
+            self.starting = False
+            self.list.redraw()
+
+        if not self.starting:
+            self.starting = True
+            self.list.redraw()
+            self.run_worker(working())
+
+
+class _BatchList(Listing):
+    def __init__(self, home: HomeScreen) -> None:
+        super().__init__()
+        self._home = home
+        self.folders: list[Path] | None = None
+        self._counts_width = 0
+
+    @property
+    def length(self) -> int:
+        return len(self.folders or ())
+
+    def show(self, folders: list[Path]) -> None:
+        """The cursor stays on its batch, or at the top."""
+        held = self.folders[self.cursor] if self.folders and self.cursor else None
+        self.folders, self.cursor = folders, folders.index(held) if held in folders else 0
+        self.redraw()
+
+    def entry(self, index: int) -> Spans:
+        folder, width = (self.folders or [])[index], self.inner.width
+        name = fit([(folder.name, "accent")], 27) if width > _WIDE else fit([(folder.name[-4:], "accent")], 4)
+        if not (entry := self._home.shelf.entries.get(folder)):
+            self._home.wanted.set()
+            return [*name, ("  …", "dim")]
+        when = time.strftime("%Y-%m-%d %H:%M" if width > _WIDE else "%b %d %H:%M", time.localtime(entry.began or 0))
+        head = [*name, (f"  {when if entry.began else ' ' * len(when)}  ", "dim"), *fit([entry.status], 14)]
+        tail = [*fit(entry.counts, self._counts_width), (f"{entry.spend:>10}", "" if "$" in entry.spend else "dim")]
+        return fit([*head, *entry.what], min(width, 150), [(" ", ""), *tail])
+
+    def draw(self) -> list[Strip]:
+        home = self._home
+        known = (home.shelf.entries.get((self.folders or [])[index]) for index in self.in_view())
+        self._counts_width = max((width_of(entry.counts) for entry in known if entry), default=0)
+        title = joined([[("quorum", "accent bold")], [(home.lab.resolve().name, "bold")]])
+        count = f"{self.length:,} batches" if self.length > 1 else figures.count(self.length, "batch") * self.length
+        foot = [("starting…", "running")] if home.starting else [] if home.is_lab else [("no lab here", "dim")]
+        return self.listed((title, [(count, "dim")] if count else []), foot, self._welcome())
+
+    def _welcome(self) -> list[Spans]:
+        if self.folders is None:
+            return []
+        is_lab = self._home.is_lab
+        said = "This lab has no batch yet." if is_lab else "This folder is no lab: it has no scenarios/."
+        ways = [
+            [(" ", ""), (f" {name} ", f"inverse on-accent@screen.{action}"), (f"  {text}", f"@screen.{action}")]
+            for name in ("ND" if is_lab else "DI")
+            for action, text in [_WAYS[name]]
+        ]
+        return [[], [(f" {said}", "bold")], [], ways[0], [], ways[1]]

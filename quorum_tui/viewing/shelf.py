@@ -1,0 +1,88 @@
+"""A lab's batches, newest first. Only those in view are read, and again only when they may have changed."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from quorum_engine.campaign.history import has_journal, load_state
+from quorum_engine.campaign.local_client import LocalClient
+from quorum_engine.campaign.state import BatchState
+from quorum_engine.contracts.errors import ConfigError
+from quorum_engine.store.targets import BATCH_FILE, JOURNAL, batches
+from quorum_tui import figures
+from quorum_tui.viewing.spans import Span, Spans
+from quorum_tui.viewing.wording import counted, farewell
+
+
+@dataclass(frozen=True)
+class Entry:
+    status: Span
+    what: Spans
+    began: float | None = None
+    counts: Spans = ()
+    spend: str = ""
+    farewell: str = ""
+    """Not empty while it has runs left."""
+    version: object = None
+
+
+@dataclass
+class Shelf:
+    """Its methods block."""
+
+    root: Path
+    folders: list[Path] | None = None
+    entries: dict[Path, Entry] = field(default_factory=dict)
+
+    def scan(self) -> None:
+        try:
+            self.folders = batches(self.root)[::-1]
+        except OSError:  # one was removed meanwhile
+            self.folders = self.folders or []
+
+    def is_stale(self, folder: Path) -> bool:
+        known = self.entries.get(folder)
+        return known is None or known.version != _version(folder) or known.status[1] == "running"
+
+    def read(self, folder: Path) -> None:
+        version = _version(folder)
+        try:
+            self.entries[folder] = _entry(load_state(folder), folder, version)
+        except (ConfigError, OSError, ValueError) as error:
+            why = str(error).removeprefix(str(folder)).lstrip("/: ")
+            self.entries[folder] = Entry(("! unreadable", "fail"), [(why, "dim")], version=version)
+
+
+def _version(folder: Path) -> object:
+    try:
+        status = (folder / (JOURNAL if has_journal(folder) else BATCH_FILE)).stat()
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns
+
+
+def _entry(state: BatchState, folder: Path, version: object) -> Entry:
+    title = state.opened.title or ("" if has_journal(folder) else "TSQ")
+    size = f"{figures.count(len(state.scenarios), 'scenario')} × {', '.join(state.arms)}"
+    what = [(f"{title}  " if title else "", "bold"), (size, "dim")]
+    parting = farewell(state, LocalClient(folder).address)
+    return Entry(
+        _status(state), what, state.opened.at, counted(dict(state.tally.items())), _spend(state), parting, version
+    )
+
+
+def _status(state: BatchState) -> Span:
+    if state.engine == "lost":
+        return "! engine died", "fail"
+    if state.busy and state.engine == "up":
+        return "‖ paused" if state.paused else "● running", "running"
+    if not state.begun:
+        return "not started", "dim"
+    return ("unfinished", "indeterminate") if state.busy or state.tally["skipped"] else ("finished", "dim")
+
+
+def _spend(state: BatchState) -> str:
+    if not state.real_money:
+        return max((arm.mode for arm in state.arms.values()), default="")
+    if state.unpriced_runs:
+        return f"≥{figures.dollars(state.spent_usd)}" if state.spent_usd else "unknown"
+    return figures.dollars(state.spent_usd or None)

@@ -1,0 +1,125 @@
+"""From a bare `quorum` to a running batch."""
+
+import json
+import shlex
+import shutil
+import subprocess
+
+import pytest
+
+from quorum_engine.campaign.ledger import engine_alive
+from quorum_engine.campaign.plan_file import read_plan
+from quorum_engine.contracts.control import Stop
+from quorum_engine.operations.operate import hand_over
+from quorum_engine.store.targets import batches
+from tests.support.cli import COMMAND
+from tests.support.cockpit import home
+from tests.support.tools import shared_data, until
+
+pytestmark = pytest.mark.needs("git", "bash")
+
+
+async def pick(operator, name):
+    await operator.press("enter")
+    await operator.see("type to narrow", name, without=["reading…"])
+    await operator.press(" ".join(name) + " enter")
+
+
+async def test_a_campaign_is_chosen_confirmed_and_started_as_its_command_would(real_batch, tmp_path):
+    async with home(tmp_path) as operator:
+        await operator.see("not started", "2 scenarios × noop, oracle")
+        await operator.press("N j")
+        await pick(operator, "brief")
+        await operator.press("j enter")
+        await operator.see("offline, free")
+        await operator.press("n o o space backspace backspace backspace o r a space enter j j")
+        await operator.enter("enter", "none")
+        await operator.press("j")
+        await operator.enter("enter", "2")
+        await operator.see("4 runs", "1 scenario × 2 arms × 2", "Nothing is spent.", without=["checking…"])
+        await operator.press("Y s")
+        await operator.see("Start 4 runs?")
+        await operator.press("n")
+        assert batches(tmp_path / "results") == [real_batch]
+
+        await operator.press("s")
+        await operator.see("Start 4 runs?")
+        await operator.press("y")
+        await operator.see("pass rate", "4/4", "finished")
+        await operator.press("escape")
+        await operator.see("2 batches", "✓2 ✗2")
+        await operator.press("j enter")
+        await operator.see("endless", "○ not started")
+        command = shlex.split(operator.app.clipboard)
+
+    assert command[:2] == ["quorum", "run-all"] and command[-1] == "--tui"
+    subprocess.run([*COMMAND, *command[1:-1]], capture_output=True, check=False)
+    _, ours, theirs = map(read_plan, batches(tmp_path / "results"))
+    assert (ours.suite, ours.digests, ours.arms) == (theirs.suite, theirs.digests, theirs.arms)
+
+
+async def test_mistakes_and_what_is_unavailable_are_shown_in_place(real_batch, tmp_path):
+    (tmp_path / "suites").mkdir()
+    (tmp_path / "suites" / "odd.yaml").write_text("repeat: many\n")
+    (tmp_path / "coding_agents").mkdir()
+    (tmp_path / "coding_agents" / "ghost.yaml").write_text("name: ghost\nruntime_family: command\ncommand: [no-such]\n")
+    async with home(tmp_path, (200, 30)) as operator:
+        await operator.press("N")
+        await pick(operator, "odd")
+        await operator.see("✗ ", "odd.yaml", "quorum run-all odd")
+        await operator.press("s")
+        await operator.see("It cannot start")
+        await operator.press("x j j")
+        await pick(operator, "ghost")
+        await operator.see("Nothing that is chosen can run.", "unavailable: no-such is not installed")
+        await operator.press("G k")
+        await operator.enter("enter", "-3")
+        await operator.see("not “-3”")
+        await operator.press("escape")
+        await operator.see("1 batch")
+
+
+async def test_real_money_is_named_before_it_is_spent(real_batch, tmp_path):
+    (tmp_path / "coding_agents").mkdir()
+    (tmp_path / "coding_agents" / "mine.yaml").write_text("name: mine\nruntime_family: command\ncommand: [cat]\n")
+    async with home(tmp_path) as operator:
+        await operator.press("N j j")
+        await pick(operator, "mine")
+        await operator.press("s")
+        await operator.see("Start 2 runs?", "Real money: 2 runs on a live model, with no budget.", "Cost: unknown.")
+
+
+async def test_of_a_thousand_batches_only_those_in_view_are_read(tmp_path):
+    tsq = next(shared_data("tsq-results").rglob("batch.json")).parent
+    for number in range(1000):
+        folder = tmp_path / "results" / "batches" / f"batch-{number:04}-{number:04}"
+        folder.mkdir(parents=True)
+        shutil.copyfile(tsq / "results.jsonl", folder / "results.jsonl")
+        (folder / "batch.json").write_text((tsq / "batch.json").read_text() if number else json.dumps({}))
+    async with home(tmp_path, (100, 24)) as operator:
+        await operator.see("1,000 batches", "0999", "TSQ", without=["  …"])
+        await operator.press("G")
+        await operator.see("! unreadable", without=["  …"])
+        assert len(operator.app.screen.shelf.entries) <= 2 * 21
+        await operator.press("enter")
+        await operator.see("cannot follow the batch", "1,000 batches")
+        await operator.press("g enter")
+        await operator.see("read-only", "pass rate")
+
+
+async def test_outside_a_lab_it_offers_init_and_the_demo(tmp_path):
+    async with home(tmp_path) as operator:
+        await operator.see("This folder is no lab", "watch the demo")
+        await operator.press("I y")
+        await operator.see("This lab has no batch yet.", "new campaign")
+        assert (tmp_path / "quorum.yaml").is_file()
+        await operator.click("watch the demo")
+        await operator.see("pass rate", "oracle", timeout=60)
+    (batch_dir,) = batches(tmp_path / "results")
+    await hand_over(batch_dir, [Stop(everything=True)])
+    await until(lambda: not engine_alive(batch_dir))
+
+
+def test_without_a_terminal_it_prints_the_help(tmp_path):
+    done = subprocess.run(COMMAND, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert "Usage: quorum" in done.stdout and "run-all" in done.stdout
