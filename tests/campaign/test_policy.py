@@ -8,6 +8,8 @@ from quorum_engine.campaign import policy
 from quorum_engine.campaign.flight import Flight
 from quorum_engine.campaign.state import fold
 from quorum_engine.contracts import journal as j
+from quorum_engine.contracts.agent import AgentConfig
+from quorum_engine.contracts.run import Arm
 from quorum_engine.contracts.suite import Suite
 
 MINE, SAME_KEY, OTHER_KEY = (j.Ticket("s", arm, 0) for arm in ("mine", "same", "other"))
@@ -26,7 +28,9 @@ def ends(cause):
 
 
 def tickets_moved(state):
-    events = policy.consequences(SimpleNamespace(suite=Suite(retries=1)), state, state.runs["r"], None)
+    arm = Arm(name="mine", agent=AgentConfig(name="a", runtime_family="command", command=("true",)))
+    plan = SimpleNamespace(suite=Suite(retries=1), arms={"mine": arm})
+    events = policy.consequences(plan, state, state.runs["r"], None)
     return [(event.event, *event.tickets) for event in events]
 
 

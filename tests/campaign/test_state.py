@@ -146,3 +146,8 @@ def test_a_damaged_journal_is_named(tmp_path, text, cause):
 def test_an_event_whose_earlier_lines_are_lost_is_refused_wherever_it_is_folded(event):
     with pytest.raises(ConfigError, match=f"b: its journal is damaged: a `{event.event}` event"):
         fold([OPENED, event])
+
+
+def test_a_duration_that_would_overflow_a_total_is_no_outcome():
+    with pytest.raises(ValueError, match="seconds"):
+        j.Outcome(final="pass", reason="", seconds=1e308)

@@ -22,6 +22,8 @@ Holdup = Literal["stopped", "rate-limited", "auth", "budget", "smoke", "settled"
 """Why a planned run was not started."""
 HostStatus = Literal["connecting", "installing", "up", "away", "lost"]
 """A host is `away` while it is waited for, and `lost` once it has stayed away too long."""
+Seconds = Annotated[float, Field(gt=-1e12, lt=1e12)]
+"""Below zero only if the clock was set back."""
 
 
 class Ticket(NamedTuple):
@@ -103,8 +105,8 @@ class Outcome(Shape):
     turns: int | None = None
     changed_files: int | None = None
     diff_lines: int | None = None
-    seconds: float | None = None
-    agent_seconds: float | None = None
+    seconds: Seconds | None = None
+    agent_seconds: Seconds | None = None
     regraded_by: str | None = None
     """The digest of the scenario that a regrade used."""
 
