@@ -74,7 +74,7 @@ class HostLab(StubLab):
 @pytest.fixture(scope="session")
 def site():
     if reason := boxes.obstacle():
-        (pytest.skip if os.geteuid() else missing)(reason)
+        missing(reason)
     made = boxes.Site()
     yield made
     made.close()

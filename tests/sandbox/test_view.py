@@ -28,18 +28,22 @@ PRIVATE = (
 )
 
 
+async def said(tmp_path, sandbox, operator, script):
+    (tmp_path / "run").mkdir()
+    enclosure = Enclosure(tmp_path / "run", sandbox, host_view(operator), operator)
+    enclosure.seal()
+    env = enclosure.agent_environment()
+    return (await enclosure.run(["sh", "-c", script], cwd=enclosure.workdir, env=env, timeout=60)).text.split()
+
+
 async def test_toolchains_under_the_home_work_and_what_lies_around_them_stays_hidden(tmp_path, sandbox):
     home = write(tmp_path / "home", dict.fromkeys([*PRIVATE, ".kimi-code/bin/kimi", "project/bin/x"], "leaked\n"))
     for program, data in TOOLS.items():
         (write(home, {program: f"#!/bin/sh\ncat {home / data}\n", data: "works\n"}) / program).chmod(0o755)
     folders = [*(Path(program).parent for program in TOOLS), ".kimi-code/bin", "project/bin"]
     operator = {"HOME": str(home), "PATH": os.pathsep.join([*(str(home / one) for one in folders), "/usr/bin", "/bin"])}
-    (tmp_path / "run").mkdir()
-    enclosure = Enclosure(tmp_path / "run", sandbox, host_view(operator), operator)
-    enclosure.seal()
     script = "; ".join([*(Path(program).name for program in TOOLS), *(f"cat {home / name}" for name in PRIVATE)])
-    result = await enclosure.run(["sh", "-c", script], cwd=enclosure.workdir, env=enclosure.inherited, timeout=60)
-    assert result.text.split() == ["works"] * len(TOOLS)
+    assert await said(tmp_path, sandbox, operator, script) == ["works"] * len(TOOLS)
 
 
 async def test_tools_that_look_under_home_find_their_parts(tmp_path, sandbox):
@@ -55,12 +59,20 @@ async def test_tools_that_look_under_home_find_their_parts(tmp_path, sandbox):
     for name in files:
         (home / name).chmod(0o755)
     operator = {"HOME": str(home), "PATH": f"{home}/.local/bin:{home}/.asdf/shims:{os.environ['PATH']}"}
-    (tmp_path / "run").mkdir()
-    enclosure = Enclosure(tmp_path / "run", sandbox, host_view(operator), operator)
-    enclosure.seal()
-    env = enclosure.agent_environment()
-    result = await enclosure.run(["sh", "-c", "linter; shimmed"], cwd=enclosure.workdir, env=env, timeout=60)
-    assert result.text.split() == ["pip", "asdf", "shim"]
+    assert await said(tmp_path, sandbox, operator, "linter; shimmed") == ["pip", "asdf", "shim"]
+
+
+async def test_a_program_behind_a_chain_of_links_runs(tmp_path, sandbox):
+    home = write(tmp_path / "home", {"apps/v2/bin/tool": "#!/bin/sh\necho works\n", "bin/x": "", "links/x": ""})
+    (home / "apps/v2/bin/tool").chmod(0o755)
+    for link, target in {
+        "apps/current": "v2",
+        "links/tool": "../apps/current/bin/tool",
+        "bin/tool": "../links/tool",
+    }.items():
+        (home / link).symlink_to(target)
+    operator = {"HOME": str(home), "PATH": f"{home}/bin:/usr/bin:/bin"}
+    assert await said(tmp_path, sandbox, operator, "tool") == ["works"]
 
 
 def test_a_lab_inside_an_exposed_folder_stays_hidden(tmp_path):

@@ -220,8 +220,13 @@ class Console(ABC):
 
     async def submit(self, terminal: Terminal, text: str) -> None:
         """Enters a message so that the model receives it exactly as written."""
+        before = terminal.text
         terminal.paste(text)
-        await asyncio.sleep(0.5)  # an Enter in the same burst counts as part of the paste
+        for _ in range(100):  # an Enter that a busy CLI reads together with the paste counts as part of it
+            await asyncio.sleep(0.05)
+            if terminal.text != before:
+                break
+        await asyncio.sleep(0.45)
         terminal.press("enter")
 
     async def interrupt(self, terminal: Terminal) -> None:

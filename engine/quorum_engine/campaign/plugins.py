@@ -87,8 +87,10 @@ async def _check_out(plugin: Plugin, scratch: Path, operator: Mapping[str, str])
     if not result.ok:
         raise ConfigError(f"plugin {plugin.label}: {result.complaint}")
     try:
-        await asyncio.to_thread(shutil.unpack_archive, archive, tree, "tar", filter="tar")
-    except (shutil.ReadError, tarfile.TarError) as error:
+        with tarfile.open(archive) as files:
+            files.extraction_filter = lambda member, _: member  # git made it, from the operator's own repository
+            await asyncio.to_thread(files.extractall, tree)
+    except tarfile.TarError as error:
         raise ConfigError(f"plugin {plugin.label}: it cannot be unpacked at that commit: {error}") from error
     return tree
 

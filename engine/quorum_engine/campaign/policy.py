@@ -28,7 +28,7 @@ def consequences(plan: Plan, state: BatchState, run: Run, retry_after: float | N
         yield j.Cooling(limiter=arm.limiter, until=run.finished)
     elif cause == "auth":
         yield from skip(state, "auth", reason, lambda other: _account(other) == _account(arm))
-    unmetered = plan.arms[arm.name].goes_direct and run.outcome.final != "indeterminate" and not run.spending.tokens
+    unmetered = run.outcome.final != "indeterminate" and not run.spending.tokens and plan.arms[arm.name].goes_direct
     if (run.spending.unpriced or unmetered) and state.budget_usd is not None:
         detail = f"the cost of a run of {arm.name} is not known, so the budget cannot be kept"
         yield from skip(state, "budget", detail, lambda other: other.name == arm.name)

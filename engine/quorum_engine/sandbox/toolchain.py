@@ -74,6 +74,14 @@ def _around(folder: Path, home: Path) -> Iterator[Path]:
 def _link_targets(folder: Path) -> list[Path]:
     try:
         with os.scandir(folder) as entries:
-            return [Path(entry).resolve() for entry in entries if entry.is_symlink() and entry.is_file()]
+            links = [Path(entry) for entry in entries if entry.is_symlink() and entry.is_file()]
+        return [step for link in links for step in (link.resolve(), *_steps(link))]
     except OSError:
         return []
+
+
+def _steps(link: Path) -> Iterator[Path]:
+    """Every name on the way to the program, each of which must exist in the sandbox too."""
+    while link.is_symlink():
+        link = Path(os.path.normpath(link.parent.resolve() / link.readlink()))
+        yield link
