@@ -32,11 +32,11 @@ class CampaignScreen(Page):
     KEYS_TITLE = "New campaign"
     BINDINGS = [
         key("enter space", "choose", "change", "Change the choice", bar=True),
-        key("backspace delete x", "reset", "reset", "Put the choice back to its default", bar=True),
-        key("s", "start", "start", "Check the plan once more, and ask before starting it", bar=True),
-        key("Y", "copy_command", "copy command", "Copy the command that starts this campaign", bar=True),
-        key("tab", "switch", "switch", "Move between the choices and the plan"),
+        key("s", "start", "start", "Check the plan again, ask, and start it", bar=True),
+        key("x backspace", "reset", "reset", "Put the choice back to its default", bar=True),
         key("escape", "back", "back", "Go back to the batches", bar=True),
+        key("tab", "switch", "plan", "Move between the choices and the plan", bar=True),
+        key("Y", "copy_command", "copy command", "Copy the command that starts this campaign", bar=True),
     ]
 
     def __init__(self, lab: Path, started: Callable[[Path], None]) -> None:

@@ -13,6 +13,7 @@ from textual.widgets import Input, Label
 from quorum_tui.keys import key
 from quorum_tui.safe_text import safe_line
 from quorum_tui.viewing.spans import width_of
+from quorum_tui.viewing.wording import term_ink
 from quorum_tui.widgets.panel import FRAME, Panel
 
 
@@ -95,6 +96,6 @@ class _Card(Panel, can_focus=True):
         ink = "fail" if self._verb == "stop" else "accent"
         yes = (f" y {self._verb} ", f"inverse on-{ink}@screen.answer(True)")
         no = (" n cancel ", "on-bar@screen.answer(False)")
-        details = [self.row([(f" {line}", "")]) for line in self.details]
+        details = [self.row([(f" {line}", term_ink(line))]) for line in self.details]
         rows = [self.row([]), *details, self.row([]), self.row([(" ", ""), yes, ("  ", ""), no])]
         return self.framed(rows, ([(self.question, "bold")], []))

@@ -62,6 +62,9 @@ class HomeScreen(Page):
     def farewell(self) -> str:
         if self._watched:
             return self._watched.farewell()
+        self.shelf.scan()
+        for newest in filter(self.shelf.is_stale, (self.shelf.folders or [])[:1]):  # it may have started this moment
+            self.shelf.read(newest)
         return "".join(entry.farewell for entry in list(self.shelf.entries.values()) if entry.status[1] == "running")
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -182,7 +185,7 @@ class _BatchList(Listing):
             self._home.wanted.set()
             return [*name, ("  …", "dim")]
         when = time.strftime("%Y-%m-%d %H:%M" if width > _WIDE else "%b %d %H:%M", time.localtime(entry.began or 0))
-        head = [*name, (f"  {when if entry.began else ' ' * len(when)}  ", "dim"), *fit([entry.status], 14)]
+        head = [*name, (f"  {when if entry.began else ' ' * len(when)}  ", "dim"), *fit([entry.status], 13)]
         tail = [*fit(entry.counts, self._counts_width), (f"{entry.spend:>10}", "" if "$" in entry.spend else "dim")]
         return fit([*head, *entry.what], min(width, 150), [(" ", ""), *tail])
 
@@ -199,7 +202,7 @@ class _BatchList(Listing):
         if self.folders is None:
             return []
         is_lab = self._home.is_lab
-        said = "This lab has no batch yet." if is_lab else "This folder is no lab: it has no scenarios/."
+        said = "This lab has no batch yet." if is_lab else "This folder is not a lab: it has no scenarios/."
         ways = [
             [(" ", ""), (f" {name} ", f"inverse on-accent@screen.{action}"), (f"  {text}", f"@screen.{action}")]
             for name in ("ND" if is_lab else "DI")

@@ -32,7 +32,7 @@ _SHORTEST_PLOT, _TALLEST_PLOT = 9, 28
 class ResultsScreen(BatchPage):
     KEYS_TITLE = "Results"
     BINDINGS = [
-        key("z", "zoom", "zoom", "Give the leaderboard the whole screen, or show the plots again", bar=True),
+        key("z", "zoom", "zoom", "Hide the plots, or show them again", bar=True),
         key("escape b", "back", "back", "Go back to the grid", bar=True),
     ]
 

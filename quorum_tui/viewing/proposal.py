@@ -17,7 +17,7 @@ from quorum_tui.cli.plan_view import total
 from quorum_tui.viewing.document import Line
 from quorum_tui.viewing.order import Order
 from quorum_tui.viewing.spans import fit, width_of
-from quorum_tui.viewing.wording import EXCLUSIONS
+from quorum_tui.viewing.wording import EXCLUSIONS, term_ink
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def propose(order: Order) -> Proposal:
     draft, expected = launch.draft, estimate(launch.draft)
     terms = list(_terms(draft, expected))
     head = [Line([(figures.count(expected.runs, "run"), "bold"), (f"  {terms[0]}", "")])]
-    head += [Line([(term, "indeterminate" if term.startswith("Real") else "")]) for term in terms[1:]]
+    head += [Line([(term, term_ink(term))]) for term in terms[1:]]
     head = head if expected.runs else [Line([("Nothing that is chosen can run.", "fail bold")])]
     return Proposal(launch, expected.runs, [*head, Line([]), *_arms(draft), *_remarks(draft)], terms)
 

@@ -62,17 +62,16 @@ def _version(folder: Path) -> object:
 
 def _entry(state: BatchState, folder: Path, version: object) -> Entry:
     title = state.opened.title or ("" if has_journal(folder) else "TSQ")
-    size = f"{figures.count(len(state.scenarios), 'scenario')} × {', '.join(state.arms)}"
+    size = f"{', '.join(state.arms)} × {figures.count(len(state.scenarios), 'scenario')}"
     what = [(f"{title}  " if title else "", "bold"), (size, "dim")]
+    counts = counted({name: number for name, number in state.tally.items() if name not in ("queued", "skipped")})
     parting = farewell(state, LocalClient(folder).address)
-    return Entry(
-        _status(state), what, state.opened.at, counted(dict(state.tally.items())), _spend(state), parting, version
-    )
+    return Entry(_status(state), what, state.opened.at, counts, _spend(state), parting, version)
 
 
 def _status(state: BatchState) -> Span:
     if state.engine == "lost":
-        return "! engine died", "fail"
+        return "! no engine", "fail"
     if state.busy and state.engine == "up":
         return "‖ paused" if state.paused else "● running", "running"
     if not state.begun:

@@ -61,4 +61,4 @@ def _slice(spans: Spans, start: int, end: int) -> list[Span]:
 
 def _hanging(lead: Spans) -> list[Span]:
     """The lead of a continued row: blank but for the rules that show nesting."""
-    return [(text if not text.strip("│ ") else " " * width_of([(text, ink)]), ink) for text, ink in lead]
+    return [(" " * width_of([(text, ink)]), "") if text.strip("│ ") else (text, ink) for text, ink in lead]

@@ -60,6 +60,11 @@ def counted(numbers: Mapping[str, int]) -> list[Span]:
     return joined(parts, (" ", ""))
 
 
+def term_ink(term: str) -> str:
+    """For a sentence that the operator is asked to agree to."""
+    return "indeterminate bold" if term.startswith("Real money") else ""
+
+
 def fault(outcome: Outcome) -> str:
     if outcome.final == "fail":
         return "the agent's fault"

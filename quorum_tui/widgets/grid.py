@@ -34,7 +34,7 @@ class Grid(Panel, can_focus=True):
         key("space", "mark", "mark", "Mark the cell, for start, stop and rerun", bar=True),
         key("a", "mark_all", "mark all", "Mark every cell that the filter matches"),
         key("o", "sort", "sort", "Sort by " + ", ".join(ORDERS)),
-        key("escape", "clear", "clear", "Clear the marks, then the filter; then go back to the lab's batches"),
+        key("escape", "clear", "clear", "Clear the marks, then the filter, then go back"),
     ]
 
     def __init__(self, live: LiveBatch, moved: Callable[[], None]) -> None:

@@ -27,7 +27,7 @@ async def pick(operator, name):
 
 async def test_a_campaign_is_chosen_confirmed_and_started_as_its_command_would(real_batch, tmp_path):
     async with home(tmp_path) as operator:
-        await operator.see("not started", "2 scenarios × noop, oracle")
+        await operator.see("not started", "noop, oracle × 2 scenarios")
         await operator.press("N j")
         await pick(operator, "brief")
         await operator.press("j enter")
@@ -109,7 +109,7 @@ async def test_of_a_thousand_batches_only_those_in_view_are_read(tmp_path):
 
 async def test_outside_a_lab_it_offers_init_and_the_demo(tmp_path):
     async with home(tmp_path) as operator:
-        await operator.see("This folder is no lab", "watch the demo")
+        await operator.see("This folder is not a lab", "watch the demo")
         await operator.press("I y")
         await operator.see("This lab has no batch yet.", "new campaign")
         assert (tmp_path / "quorum.yaml").is_file()
