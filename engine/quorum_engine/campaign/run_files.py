@@ -10,7 +10,6 @@ from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.sandbox import layout
 from quorum_engine.sandbox.beneath import open_beneath, walk_beneath
 from quorum_engine.store.runs import read_json
-from quorum_engine.trace.atif_import import from_atif
 from quorum_engine.trace.session_file import encode
 
 MAX_LISTED = 5000
@@ -55,6 +54,8 @@ class RunFiles:
         return found
 
     def _made_session(self, run_id: str) -> bytes:
+        from quorum_engine.trace.atif_import import from_atif
+
         if self._session[0] != run_id:
             try:
                 events = from_atif(read_json(self._root / run_id / layout.TRAJECTORY), tsq=True).in_order()

@@ -7,6 +7,7 @@ from pathlib import Path
 
 POLL_SECONDS = 0.5
 UNWATCHED_POLL_SECONDS = 0.1
+_EARLY_POLLS, _EARLY_POLL_SECONDS = 10, 0.02
 
 
 async def changes(folder: Path) -> AsyncGenerator[None, None]:
@@ -14,6 +15,9 @@ async def changes(folder: Path) -> AsyncGenerator[None, None]:
     hint, stop = asyncio.Event(), asyncio.Event()
     watcher = None
     try:
+        for _ in range(_EARLY_POLLS):  # the watcher is slow to import, and a first frame should not wait for that
+            yield
+            await asyncio.sleep(_EARLY_POLL_SECONDS)
         yield
         watcher = asyncio.create_task(_watch(folder, hint, stop))
         while True:
