@@ -94,7 +94,8 @@ class Stock:
         for name in names:
             self.stubs.scenario(name, "\n".join(POST))
         suite = Suite(scenarios=names, coding_agents=ARMS, repeat=min(REPEAT, runs // len(ARMS)))
-        batch_dir = asyncio.run(create_batch(asyncio.run(draft_batch(Lab(self.root), suite, self.stubs.results))))
+        draft = asyncio.run(draft_batch(Lab(self.root), suite, self.stubs.results, sandbox="none"))
+        batch_dir = asyncio.run(create_batch(draft))
         tickets = tuple(slot.ticket for slot in load_state(batch_dir).slots())
         journal = JournalWriter(batch_dir, JournalReader(batch_dir).backlog)
         journal.append(j.Queued(tickets=tickets))
