@@ -47,7 +47,7 @@ class JournalReader:
 
     def _parse(self, line: bytes, number: int) -> Event:
         try:
-            event = _events().validator.validate_json(line)
+            event: Event = _events().validator.validate_json(line)
         except ValidationError as error:
             raise ConfigError(f"{self._path}:{number}: not a journal event: {error.errors()[0]['msg']}") from error
         if type(event) is Opened and event.version > JOURNAL_VERSION:
