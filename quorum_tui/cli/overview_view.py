@@ -82,7 +82,7 @@ def _matrix(console: Console, overview: Overview) -> None:
     pieces = {piece for row in rows for cell in row for piece in cell}
     lengths = {piece: cell_len(piece[0]) for piece in pieces}
     styled = {piece: _styled(console, *piece) for piece in pieces}
-    columns = []
+    columns: list[list[str]] = []
     for cells in zip(*rows, strict=True):
         widths = [sum(map(lengths.__getitem__, cell)) for cell in cells]
         widest = max(widths) + 2 if len(columns) < len(rows[0]) - 1 else 0
