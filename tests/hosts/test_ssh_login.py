@@ -1,4 +1,5 @@
 import json
+import shutil
 import socket
 import subprocess
 
@@ -8,6 +9,7 @@ from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.hosts.ssh_login import log_in
 from quorum_engine.hosts.wire import LinkDown
 from tests.support.boxes import USER, free_port, new_key
+from tests.support.labs import write
 from tests.support.tools import until
 
 
@@ -55,7 +57,7 @@ async def test_proxy_jump_works_and_the_jump_hosts_key_is_verified_too(ssh_lab, 
 
 @pytest.mark.needs("ssh-agent", "ssh-add")
 async def test_a_key_that_only_the_ssh_agent_has_logs_in(ssh_lab, site, home, box, monkeypatch):
-    (home / ".ssh/config").unlink()
+    (home / ".ssh/config").write_text("IdentityFile ~/.ssh/missing\n")
     address = f"{USER}@127.0.0.1:{box.port}"
     with pytest.raises(ConfigError, match="accepted none of your keys"):
         await whoami(address)
@@ -90,3 +92,21 @@ def test_hosts_reports_each_host_and_fails_if_one_does_not_answer(ssh_lab, site,
     assert (done.returncode, gone["reachable"], here["node"]) == (1, False, socket.gethostname())
     assert (there["node"], there["slots"], there["version"], there["problem"]) == ("big-box", 3, here["version"], None)
     assert "stub" in there["agents"] and there["load"] >= 0
+
+
+@pytest.mark.parametrize("way", ["--host", "--on"])
+def test_a_first_try_needs_only_an_address_a_usual_key_and_a_script_in_the_lab(ssh_lab, site, home, box, way):
+    (home / ".ssh/config").unlink()
+    shutil.copy(site.key, home / ".ssh/id_ed25519")
+    ssh_lab.scenario()
+    config = {"name": "stub", "runtime_family": "command", "command": ["python3", "./stub.py"]}
+    script = "open('a.txt', 'w').close()\n"
+    write(ssh_lab.root, {"coding_agents/stub.yaml": json.dumps(config), "stub.py": script})
+    assert ssh_lab.run_all(way, f"{USER}@127.0.0.1:{box.port}").returncode == 0
+    assert ssh_lab.causes() == ["pass"]
+
+
+async def test_a_key_file_that_cannot_be_used_is_passed_over_as_ssh_does(ssh_lab, home):
+    subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "passphrase", "-f", home / ".ssh/locked"], check=True)
+    configure(home, "Host *\n IdentityFile ~/.ssh/locked\n IdentityFile ~/.ssh/missing\n")
+    assert await whoami("box") == f"{USER}@big-box"

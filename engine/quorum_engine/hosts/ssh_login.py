@@ -1,5 +1,6 @@
 """Opens an SSH connection as ~/.ssh/config says, except that host keys are verified whatever it says."""
 
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -42,7 +43,7 @@ async def log_in(name: str, keepalive: float, via: Sequence[str] = (), depth: in
         raise ConfigError(f"host {name}: its ProxyJump settings go round in circles")
     tunnel = await log_in(jumps[-1].strip(), keepalive, jumps[:-1], depth + 1) if jumps else None
     try:
-        connection = await _connect(name, where, _trust(options), keepalive, tunnel)
+        connection = await _connect(name, where | _keys(options), _trust(options), keepalive, tunnel)
     except BaseException:
         if tunnel:
             tunnel.abort()
@@ -96,6 +97,13 @@ def _options(name: str, where: dict[str, Any]) -> asyncssh.SSHClientConnectionOp
         return asyncssh.SSHClientConnectionOptions(config=(), client_keys=None, **where)
     except (ValueError, OSError) as error:
         raise ConfigError(f"host {name}: ~/.ssh/config: {error}") from error
+
+
+def _keys(options: asyncssh.SSHClientConnectionOptions) -> dict[str, Any]:
+    """ssh passes over an `IdentityFile` that does not exist, where asyncssh would give up."""
+    named: Any = options.config.get("IdentityFile") or []
+    present = [file for file in named if os.path.exists(os.path.expanduser(file))]
+    return {} if present == named else {"client_keys": present, "ignore_encrypted": True}
 
 
 def _trust(options: asyncssh.SSHClientConnectionOptions) -> _Trust:
