@@ -106,9 +106,10 @@ async def test_a_worker_listens_for_its_user_alone_and_exits_when_idle(home, mon
 
 @pytest.mark.parametrize("is_home", [False, True])
 async def test_keys_and_results_stay_here_and_so_does_the_rest_of_a_home(home, tmp_path, is_home):
-    private = (".env", "scenarios/one/.env", ".ssh/id", "results/a", "old/batches/batch-1/plan.json", "big/file")
+    private = ("lib/keys", "scenarios/one/.env", ".ssh/id", "results/a", "old/batches/batch-1/plan.json", "big/file")
     files = dict.fromkeys((*private, "scenarios/one/story.md", "lib/helper.sh"), "x") | {".gitignore": "big/\n"}
     root = write(home if is_home else tmp_path / "lab", files)
+    (root / ".env").symlink_to("lib/keys")
     (root / "setup-helpers").symlink_to(write(tmp_path / "common", {"helper": "x"}))
     parcels = Parcels(Lab(root).files(), root / "results")
     places = await parcels.copy_lab(tmp_path / "copy")

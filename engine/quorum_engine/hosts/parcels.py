@@ -101,9 +101,13 @@ class Parcels:
             Path.home().is_relative_to(folder) or not (folder / "scenarios").is_dir()
         )
 
+        real, keys = folder.resolve(), Path(os.path.realpath(self._lab.root / ".env"))
+
         def stays(name: str) -> bool:
             path = folder / name
             if name.startswith(".") or (is_mixed and "/" not in name and name.casefold() not in _PARTS):
+                return True
+            if real / name == keys:  # .env is a link to it
                 return True
             if name == "results" or path == self._results or any(fnmatch(path.name, one) for one in _STAYS_HERE):
                 return True
