@@ -4,10 +4,13 @@ import asyncio
 from collections.abc import Sequence
 from pathlib import Path
 
+import typer
+
 from quorum_engine.campaign.state import BatchState
 from quorum_engine.contracts.control import Command
+from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.lab.lab import Lab
-from quorum_engine.operations.away import Away, carry_out, hand_over
+from quorum_engine.operations.away import Away, OutOfTouch, carry_out, hand_over
 from quorum_engine.operations.pull import Pulled, pull
 from quorum_tui.cli import output
 from quorum_tui.cli.attaching import cockpit, need_terminal
@@ -48,12 +51,19 @@ def follow(away: Away, commands: Sequence[Command], watching: Watching) -> Path 
             await carry_out(away, commands, progress.on_event)
 
     output.console(stderr=True).print(f"The batch does not need this machine. {_ways_back(away)}", soft_wrap=True)
+    has_ended = False
     try:
         asyncio.run(work())
+        has_ended = True
         return bring_home(away).batch_dir
     except KeyboardInterrupt:
         output.complain(f"the batch goes on; `quorum stop {away.address}` stops it")
         return None
+    except ConfigError as error:
+        if not (has_ended or isinstance(error, OutOfTouch)):
+            raise
+        output.complain(str(error))
+        raise typer.Exit(2) from error  # 64 would say that nothing was spent
 
 
 def bring_home(away: Away) -> Pulled:

@@ -106,6 +106,19 @@ def test_stop_resume_and_rerun_reach_it_and_bring_its_key_each_time(ssh_lab, sit
     assert not any(b"dummy-key-for-the-engine" in path.read_bytes() for path in stored)
 
 
+def test_losing_sight_of_a_batch_that_is_at_work_is_no_usage_error(ssh_lab, relay):
+    lab = ssh_lab
+    lab.hosts(far={"keepalive": 0.5, "patience": 0})
+    lab.scenario()
+    lab.agent(f"{lab.WAITS}; {WORKS}")
+    with lab.begin("--on", "far") as local:
+        wait_until(lab.began)
+        relay.refusing = True
+        relay.go_silent()
+        assert local.wait(60) == 2
+    assert "`quorum status far:batch-" in lab.said
+
+
 async def test_a_client_loses_and_repeats_no_event_when_its_link_drops(ssh_lab, relay):
     lab = ssh_lab
     lab.scenario()

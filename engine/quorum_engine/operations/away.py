@@ -30,6 +30,10 @@ SENT = "sent"
 for them, so that it cannot ask for others."""
 
 
+class OutOfTouch(ConfigError):
+    """The batch took its commands, and then could not be followed."""
+
+
 @dataclass(frozen=True)
 class Away:
     """A batch on a host, as seen from a lab."""
@@ -88,19 +92,27 @@ async def carry_out(away: Away, commands: Sequence[Command], on_event: OnEvent |
         history = await client.history()
         state = fold(history)
         waiting = set(await send_all(client, commands))
-        known = journalled(history)
-        caught_up = journalled(await client.history())
-        async with aclosing(client.events(known)) as batches:
-            while known < caught_up or (waiting and state.engine != "lost"):
-                events = await anext(batches)
-                known += journalled(event for event in events if event.at)
-                for event in events:
-                    state.apply(event)
-                    if on_event:
-                        on_event(state, event)
-                if known >= caught_up:
-                    waiting = {one for one in waiting if state.slot(one).status in ("queued", "running")}
+        try:
+            await _follow(client, state, journalled(history), waiting, on_event)
+        except ConfigError as error:
+            raise OutOfTouch(f"{error}; the batch may go on, see `quorum status {client.address}`") from error
         return state
+
+
+async def _follow(
+    client: RemoteClient, state: BatchState, known: int, waiting: set[Ticket], on_event: OnEvent | None
+) -> None:
+    caught_up = journalled(await client.history())
+    async with aclosing(client.events(known)) as batches:
+        while known < caught_up or (waiting and state.engine != "lost"):
+            events = await anext(batches)
+            known += journalled(event for event in events if event.at)
+            for event in events:
+                state.apply(event)
+                if on_event:
+                    on_event(state, event)
+            if known >= caught_up:
+                waiting = {one for one in waiting if state.slot(one).status in ("queued", "running")}
 
 
 async def _self_contained(plan: Plan) -> Plan:
