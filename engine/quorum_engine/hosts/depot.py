@@ -11,9 +11,9 @@ from quorum_engine.contracts.hosts import Need, Parcel
 from quorum_engine.hosts.archive import remove_tree
 from quorum_engine.hosts.transfer import receive_archive
 from quorum_engine.hosts.wire import Wire
+from quorum_engine.sandbox.view import DEPOT
 from quorum_engine.store.locks import locked
 
-DEPOT = ".quorum"
 KEPT_SECONDS = 30 * 86_400
 
 

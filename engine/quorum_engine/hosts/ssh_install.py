@@ -15,8 +15,8 @@ import asyncssh
 from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.hosts.bundle import Bundle, Files, bundle, runs_our_libraries, tar_gz
 from quorum_engine.hosts.daemon import SOCKET_MARK
-from quorum_engine.hosts.depot import DEPOT
 from quorum_engine.hosts.wire import LinkDown
+from quorum_engine.sandbox.view import DEPOT
 
 STEP_SECONDS = 1200
 _DAEMON = "quorum_engine.hosts.daemon"

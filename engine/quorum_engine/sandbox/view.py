@@ -10,6 +10,9 @@ import quorum_engine
 from quorum_engine.sandbox import environ
 from quorum_engine.sandbox.toolchain import toolchain_paths
 
+DEPOT = ".quorum"
+"""In the home of a machine that serves as a host: the labs and runs of other machines."""
+
 
 @dataclass(frozen=True)
 class View:
@@ -67,6 +70,7 @@ def host_view(
     shown = View(frozenset({*tools, *readable}), frozenset(writable))
     copies = [copy for tool in tools for pattern in _INSTALLED_COPIES for copy in tool.glob(pattern)]
     secret = {*private, *copies, Path(quorum_engine.__file__).parent, environ.socket_dir(), *_system_secrets()}
+    secret.add(home / DEPOT)
     if home not in {*readable, *writable}:
         secret.add(home)
     real = {path.resolve() for path in secret if os.path.exists(path)} - {Path("/")}
