@@ -246,3 +246,42 @@ def test_a_laptop_without_the_cli_rehearses_it_on_the_host_and_sees_its_screen(s
         assert engine.wait(120) == 0
     provenance = lab.verdict(run)["provenance"]
     assert (provenance["host"], "Claude Code" in provenance["agent_cli_version"]) == ("big-box", True)
+
+
+@pytest.mark.parametrize("way", ["--host", "--on"])
+def test_an_agent_whose_script_does_not_travel_is_unavailable_and_not_graded(ssh_lab, way):
+    ssh_lab.scenario()
+    config = {"name": "stub", "runtime_family": "command", "command": ["sh", "dist/stub.sh"]}
+    write(ssh_lab.root, {"coding_agents/stub.yaml": json.dumps(config), "dist/stub.sh": WORKS, ".gitignore": "dist/"})
+    done = ssh_lab.run_all(way, "box")
+    assert "stub.sh is missing" in " ".join((done.stdout + done.stderr).split())
+    assert (done.returncode, list(ssh_lab.results.glob("*/verdict.json"))) == (2, [])
+
+
+@pytest.mark.parametrize("way", ["--host", "--on"])
+def test_an_agent_that_is_shown_the_hosts_home_sees_no_lab_in_it(ssh_lab, site, way):
+    ssh_lab.scenario()
+    ssh_lab.agent(f"[ -e {site.home}/.profile ] && ! find {site.depot} -name checks.sh | grep . && {WORKS}")
+    write(ssh_lab.root, {"quorum.yaml": json.dumps({"sandbox": {"expose": ["~"]}})})
+    assert ssh_lab.run_all(way, "box").returncode == 0
+
+
+def test_a_run_in_flight_is_not_written_off_because_its_lab_can_no_longer_travel(ssh_lab):
+    lab = ssh_lab
+    lab.scenario()
+    lab.agent(f"{lab.WAITS}; {WORKS}")
+    with lab.begin("--host", "box") as engine:
+        wait_until(lab.began)
+        engine.kill()
+    with open(lab.root / "huge", "wb") as huge:
+        huge.truncate(9 << 30)
+    lab.quorum("stop")
+    assert lab.causes() == ["host-lost"]
+    (lab.root / "huge").unlink()
+    lab.go()
+    wait_until(lambda: lab.quorum("resume").returncode == 0)
+    assert (lab.causes(), len(lab.began())) == (["pass"], 1)
+
+    journal = lab.batch / "journal.jsonl"  # as if the engine had died just after storing the results
+    journal.write_text("".join(line for line in journal.read_text().splitlines(True) if '"collected"' not in line))
+    assert (lab.causes(), lab.quorum("resume").returncode, lab.causes()) == (["host-lost"], 0, ["pass"])

@@ -1,5 +1,6 @@
 """Says what the machine that it runs on can do for a batch."""
 
+import os
 from collections.abc import Mapping
 
 from quorum_engine.campaign import preflight
@@ -17,7 +18,7 @@ async def survey_here(survey: Survey, operator: Mapping[str, str]) -> Surveyed:
     """Raises ConfigError for a mistake in the lab."""
     arms, usable = {}, {}
     for arm in survey.arms:
-        missing = preflight.install_gap(arm, operator)
+        missing = preflight.install_gap(arm, operator) or _file_gap(arm, survey)
         if gap := missing or preflight.access_gap(arm, operator):
             arms[arm.name] = Readiness(problem=gap.problem, remedy=gap.remedy, installed=not missing)
         else:
@@ -31,6 +32,14 @@ async def survey_here(survey: Survey, operator: Mapping[str, str]) -> Surveyed:
     lacking = preflight.lacking(survey.tools, operator)
     grader_problem = _grader_problem(survey, operator)
     return Surveyed(arms=arms, sandbox_problem=sandbox_problem, grader_problem=grader_problem, missing_tools=lacking)
+
+
+def _file_gap(arm: Arm, survey: Survey) -> preflight.Gap | None:
+    for word in arm.words:
+        if word in survey.files and not os.path.isfile(word):
+            remedy = "put the file itself in the lab's coding_agents/, under a name that .gitignore does not match"
+            return preflight.Gap(f"{word} is missing, since it does not travel with the lab", remedy)
+    return None
 
 
 def _grader_problem(survey: Survey, operator: Mapping[str, str]) -> str | None:

@@ -50,6 +50,8 @@ class Survey(Shape):
     conditions: Conditions
     arms: tuple[Arm, ...] = ()
     tools: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    """Those words of the arms' command lines that name a file on the engine's machine."""
     drivers: tuple[DriverName, ...] = ()
     """Those that the grader must be able to serve."""
     rehearse: bool = False

@@ -45,6 +45,11 @@ class Arm(Shape):
         return self.mode == "offline" or scenario.coding_agents is None or self.agent.name in scenario.coding_agents
 
     @property
+    def words(self) -> tuple[str, ...]:
+        """What its files put on the command line."""
+        return (*self.agent.command, *self.agent.args, *self.args)
+
+    @property
     def model(self) -> str | None:
         return self.credential.model if self.credential else self.agent.model
 

@@ -1,6 +1,7 @@
 """A host on another machine, whichever transport reaches it."""
 
 import asyncio
+import os
 import time
 from collections.abc import Collection, Mapping
 from contextlib import suppress
@@ -35,7 +36,9 @@ class RemoteHost:
         """Raises RunLost if the host cannot be reached."""
         self.tether.start()
         variables = self._variables(survey.arms, survey.conditions)
-        request = survey.model_copy(update={"parcels": await self._parcels.of_lab(), "variables": variables})
+        files = tuple(word for arm in survey.arms for word in arm.words if os.path.isabs(word) and os.path.isfile(word))
+        parcels = await self._parcels.of_lab()
+        request = survey.model_copy(update={"parcels": parcels, "variables": variables, "files": files})
         while True:
             with suppress(LinkDown), await self.tether.open() as wire:
                 await wire.send(request)
@@ -58,6 +61,9 @@ class RemoteHost:
 
     async def collect(self, spec: RunSpec, link: HostLink, started: float, spending: Spending) -> Verdict | None:
         """The results of a run that was given up, if the host is back and has them."""
+        with suppress(ConfigError):  # an engine may have died between storing them and journalling that
+            if (stored := read_verdict(spec.run_dir)) and not (stored.error and stored.error.cause == "host-lost"):
+                return stored
         errand = Errand(spec, link, started, spending, may_start=False, finished_only=True)
         with suppress(RunLost, ConfigError, NoResults, OSError):
             return await errand.run(self.tether, await self._outfit(spec))
@@ -77,7 +83,7 @@ class RemoteHost:
         except ConfigError as error:
             message = f"{self.name}: {error}"
             setup = Problem(stage="setup", cause="setup-failed", message=message)
-            problem = _host_lost(message) if errand.was_seen else setup
+            problem = _host_lost(message) if errand.was_seen or not errand.may_start else setup
         verdict = await cut_short(errand.spec, problem, errand.started, errand.spending)
         unknown = {"host": self.name, "host_platform": None, "agent_cli_version": None, "run_dir": None}
         verdict = verdict.model_copy(update={"provenance": verdict.provenance.model_copy(update=unknown)})
