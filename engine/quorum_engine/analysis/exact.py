@@ -70,7 +70,7 @@ def sign_flip_p(pairs: Sequence[Pair]) -> float:
     sizes = sorted(int(abs(gap) * scale) for gap in gaps)
     if sum(sizes) * max(len(sizes), 50) > _MOST_FLIP_STEPS:
         return _sampled_flip_p([float(gap) for gap in gaps])
-    lesser = (sum(sizes) - int(abs(sum(gaps)) * scale)) // 2
+    lesser = (sum(sizes) - int(abs(sum(gaps, Fraction())) * scale)) // 2
     masses = np.zeros(lesser + 1)
     masses[0] = 1
     for size in sizes:

@@ -69,7 +69,7 @@ def verify(bundle: Path) -> list[str]:
     problems = []
     for name, _ in walk_beneath(root):
         with open_beneath(root, name) as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
         if (wanted := expected.pop(name, None)) != digest:
             problems.append(f"{name} {'was changed' if wanted else 'is not in the manifest'}")
     return sorted([*problems, *(f"{name} is missing" for name in expected)])

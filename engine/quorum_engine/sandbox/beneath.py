@@ -4,13 +4,13 @@ import os
 import stat
 from collections.abc import Container, Iterator
 from contextlib import contextmanager, suppress
+from io import BufferedReader
 from pathlib import Path, PurePath
-from typing import BinaryIO
 
 _NO_LINKS = os.O_NOFOLLOW | os.O_NONBLOCK | os.O_CLOEXEC
 
 
-def open_beneath(root: Path, relative: str | PurePath) -> BinaryIO:
+def open_beneath(root: Path, relative: str | PurePath) -> BufferedReader:
     """Opens a regular file. Raises OSError if it is anything else, or if any step below `root` is a link."""
     with _parent(root, relative) as (folder, name):
         descriptor = os.open(name, os.O_RDONLY | _NO_LINKS, dir_fd=folder)
