@@ -47,7 +47,7 @@ class CommandAdapter(Adapter):
                 enclosure.expose(path)
 
     def headless(self, prompt: str, turn: int) -> Launch:
-        words = self._words
+        words = self.seat.arm.words
         argv = [_PLACEHOLDER.sub(lambda found: self._file(prompt) if found[1] else prompt, word) for word in words]
         if any("\0" in word or len(word.encode()) >= _LONGEST_ARGUMENT for word in argv):
             problem = "the turn's text cannot be a command-line argument; use {prompt_file} or standard input"
@@ -55,12 +55,8 @@ class CommandAdapter(Adapter):
         on_stdin = not any(map(_PLACEHOLDER.search, words))
         return Launch(argv, {**self._variables(), "QUORUM_TURN": str(turn + 1)}, prompt.encode() if on_stdin else None)
 
-    @property
-    def _words(self) -> tuple[str, ...]:
-        return (*self.seat.config.command, *self.seat.config.args, *self.seat.arm.args)
-
     def _named_paths(self) -> Iterator[Path]:
-        for position, word in enumerate(self._words):
+        for position, word in enumerate(self.seat.arm.words):
             if word.startswith("/") and os.path.isfile(word):
                 yield from (Path(word), Path(word).resolve())
                 for program in {Path(word), Path(word).resolve()} if position == 0 else ():
