@@ -81,7 +81,9 @@ def test_a_batch_on_a_host_outlives_the_local_process_and_is_attached_to_and_pul
     assert json.loads(lab.quorum("pull", f"box:{address[-4:]}", "--json").stdout)["fetched"] == 3
     assert lab.statuses() == ["pass"] * 3
     assert {lab.verdict(run)["provenance"]["host"] for run in lab.state.runs.values()} == {"big-box"}
-    assert lab.quorum("regrade", lab.batch.name).returncode == 0
+    lab.scenario(post="file-exists b.txt")
+    lab.quorum("regrade", lab.batch.name)
+    assert lab.statuses() == ["fail"] * 3
     assert json.loads(lab.quorum("pull", address, "--json").stdout)["fetched"] == 0
     assert [run.regrades for run in lab.state.runs.values()] == [1, 1, 1]
 

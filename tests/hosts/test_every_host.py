@@ -47,6 +47,8 @@ def test_runs_get_their_lab_and_plugin_and_come_home_whole(lab, tmp_path):
     if lab.host != "local":
         wait_until(lambda: not os.path.exists(provenance["run_dir"]))
 
+    for locked in lab.results.glob("*/coding-agent-workdir/locked"):
+        locked.chmod(0o600)
     regraded = lab.quorum("regrade", lab.batch.name)
     assert [run.regrades for run in lab.state.runs.values()] == [1, 1], regraded
     assert sorted(lab.statuses()) == ["fail", "pass"]

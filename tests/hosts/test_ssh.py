@@ -285,3 +285,15 @@ def test_a_run_in_flight_is_not_written_off_because_its_lab_can_no_longer_travel
     journal = lab.batch / "journal.jsonl"  # as if the engine had died just after storing the results
     journal.write_text("".join(line for line in journal.read_text().splitlines(True) if '"collected"' not in line))
     assert (lab.causes(), lab.quorum("resume").returncode, lab.causes()) == (["host-lost"], 0, ["pass"])
+
+
+def test_a_run_that_comes_home_in_part_stays_on_the_host_and_is_not_checked_again(ssh_lab, site):
+    lab, deep = ssh_lab, "/".join(["d" * 200] * 9)
+    lab.scenario(post=f"command-succeeds 'test -e {deep}/a.txt'")
+    lab.agent(f"mkdir -p {deep} && touch {deep}/a.txt")
+    far_down = lab.root.parent.joinpath(*["r" * 200] * 12)  # with the agent's folders, longer than a path may be
+    assert lab.run_all("--host", "box", "--out-root", far_down).returncode == 0
+    (run,) = (path.parent for path in far_down.glob("*/verdict.json"))
+    assert (site.depot / "runs" / run.name / "coding-agent-workdir" / deep / "a.txt").exists()
+    again = lab.quorum("regrade", run.name, "--results-root", far_down)
+    assert "from its host in part" in " ".join((again.stdout + again.stderr).split())

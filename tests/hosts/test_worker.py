@@ -58,7 +58,7 @@ async def collect(wire, folder):
     while not isinstance((first := await wire.receive())[0], h.Piece):
         pass
     async with receive_archive(wire, folder, first) as arrival:
-        verdict, _ = checked_verdict(arrival.folder)
+        verdict, _ = checked_verdict(arrival)
     await wire.send(h.Done())
     with pytest.raises(LinkDown):
         await wire.receive()

@@ -155,6 +155,7 @@ class Done(Shape):
     """What was sent has been stored."""
 
     say: Literal["done"] = "done"
+    whole: bool = True
 
 
 class Refused(Shape):

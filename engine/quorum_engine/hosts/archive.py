@@ -104,13 +104,13 @@ class Packer:
                 os.close(descriptor)
 
 
-def unpack(archive: IO[bytes], into: Path) -> None:
+def unpack(archive: IO[bytes], into: Path) -> int:
     """Fills the empty folder `into`, and writes nowhere else. Raises Refusal for what a Packer would not have made.
 
     A member is put only in a folder that an earlier member made, and links are made after all else, so no path
-    leads through a link.
+    leads through a link. Returns how many members this file system cannot name.
     """
-    folders, links = {"": True}, []
+    folders, links, unnamed = {"": True}, [], 0
     try:
         with tarfile.open(fileobj=archive, mode="r:", encoding="utf-8") as tar:
             for count, member in enumerate(iter(tar.next, None)):
@@ -119,9 +119,9 @@ def unpack(archive: IO[bytes], into: Path) -> None:
                     links += [member] if folders[parent] else []
                 else:
                     made = folders[parent] and _make(member, f"{into}/{member.name}", archive)
+                    unnamed += not made
                     folders |= {member.name: made} if member.isdir() and member.name not in folders else {}
-        for member in links:
-            _make(member, f"{into}/{member.name}", archive)
+        return unnamed + sum(not _make(member, f"{into}/{member.name}", archive) for member in links)
     except (tarfile.TarError, ValueError, OverflowError, RecursionError) as error:
         raise Refusal(f"the archive is damaged: {error}") from error
 

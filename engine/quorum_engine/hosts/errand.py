@@ -4,11 +4,11 @@ import asyncio
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from pydantic import ValidationError
 
 from quorum_engine.contracts import hosts as h
+from quorum_engine.contracts.clock import iso
 from quorum_engine.contracts.journal import Spending
 from quorum_engine.contracts.run import RunSpec
 from quorum_engine.contracts.verdict import Verdict
@@ -20,7 +20,7 @@ from quorum_engine.hosts.transfer import Arrival, disarm, receive_archive, send_
 from quorum_engine.hosts.wire import MAX_FRAME_BYTES, LinkDown, Refusal, Wire, first_of
 from quorum_engine.sandbox import layout
 from quorum_engine.sandbox.beneath import read_beneath
-from quorum_engine.store.files import pretty_shape
+from quorum_engine.store.files import pretty, pretty_shape, write_atomic
 
 
 class NoResults(Exception):
@@ -97,7 +97,7 @@ class Errand:
         async with receive_archive(wire, self.spec.run_dir, piece) as arrival:
             verdict = await asyncio.to_thread(self._keep, arrival)
         with suppress(LinkDown, Refusal):
-            await wire.send(h.Done())
+            await wire.send(h.Done(whole=not arrival.left_out))
             await wire.receive()  # it hangs up once it has let go of its copy
         return verdict
 
@@ -131,9 +131,9 @@ class Errand:
         self.link.lease.accepted(progress.serial)
 
     def _keep(self, arrival: Arrival) -> Verdict:
-        verdict, text = checked_verdict(arrival.folder)
+        verdict, text = checked_verdict(arrival)
         if arrival.left_out:
-            note = f"{arrival.left_out} files were too large or unreadable, and stay in ~/.quorum/runs on the host"
+            note = f"{arrival.left_out} files could not be brought here, and stay in ~/.quorum/runs on the host"
             verdict = verdict.model_copy(update={"notes": (*verdict.notes, note)})
             text = pretty_shape(verdict)
         settle(arrival.folder, self.spec.run_dir, text, durable=self.spec.arm.is_paid)
@@ -149,10 +149,13 @@ async def supply(wire: Wire, shelf: Parcels) -> tuple[h.Message, bytes]:
         await send_archive(wire, shelf.archive(message.digest))
 
 
-def checked_verdict(arrived: Path) -> tuple[Verdict, bytes]:
+def checked_verdict(arrival: Arrival) -> tuple[Verdict, bytes]:
     """Makes a run that has arrived safe to keep, and reads its verdict."""
-    disarm(arrived)
-    text = read_beneath(arrived, layout.VERDICT, MAX_FRAME_BYTES) or b""
+    disarm(arrival.folder)
+    if arrival.left_out:  # so that a regrade does not take a missing file for the agent's failure
+        record = {"schema_version": 1, "pruned_at": iso(time.time()), "paths": []}
+        write_atomic(arrival.folder / layout.PRUNED, pretty(record))
+    text = read_beneath(arrival.folder, layout.VERDICT, MAX_FRAME_BYTES) or b""
     try:
         return Verdict.model_validate_json(text), text
     except ValidationError:

@@ -52,8 +52,8 @@ async def receive_archive(wire: Wire, parent: Path, first: tuple[Piece, bytes] |
             spool.write(data)
             spool.seek(0)
             staging.mkdir(mode=0o700)
-            await asyncio.to_thread(archive.unpack, spool, staging)
-        yield Arrival(staging, piece.left_out)
+            unnamed = await asyncio.to_thread(archive.unpack, spool, staging)
+        yield Arrival(staging, piece.left_out + unnamed)
     finally:
         try:
             staging.rmdir()

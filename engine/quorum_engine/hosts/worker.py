@@ -175,10 +175,10 @@ class Worker:
     async def _hand_over(self, run_dir: Path, wire: Wire) -> None:
         packer = Packer(run_dir, own=True)
         await send_archive(wire, packer)
-        while not isinstance((await wire.receive())[0], h.Done):
+        while not isinstance(done := (await wire.receive())[0], h.Done):
             pass
         self.has_delivered = True
-        if not packer.left_out:
+        if done.whole and not packer.left_out:
             doomed = run_dir.rename(run_dir.with_name(f".{os.urandom(8).hex()}"))
             self._start(asyncio.to_thread(remove_tree, doomed))
 

@@ -8,16 +8,18 @@ from pydantic import ValidationError
 
 from quorum_engine.campaign import listing
 from quorum_engine.campaign.ledger import engine_alive, open_ledger
-from quorum_engine.campaign.plan_file import PLAN
+from quorum_engine.campaign.plan_file import PLAN, read_plan
 from quorum_engine.campaign.remote_client import RemoteClient
 from quorum_engine.campaign.state import BatchState
 from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.contracts.journal import EngineChanged, Event
 from quorum_engine.hosts.archive import remove_tree
 from quorum_engine.hosts.errand import checked_verdict
+from quorum_engine.hosts.parcels import relocate
 from quorum_engine.hosts.tether import OnChange
 from quorum_engine.hosts.wire import LinkDown, Refusal
-from quorum_engine.operations.away import Away
+from quorum_engine.operations.away import SENT, Away
+from quorum_engine.store.files import pretty_shape, write_atomic
 from quorum_engine.store.journal_file import JournalReader
 from quorum_engine.store.targets import BATCHES, JOURNAL
 
@@ -46,6 +48,7 @@ async def pull(away: Away, on_host: OnChange | None = None) -> Pulled:
                 fetched, warnings = await _fetch_runs(client, state, away.results)
                 if is_newer:
                     await asyncio.to_thread(_replace, batch_dir, arrival.folder)
+                    await asyncio.to_thread(_return_to_lab, batch_dir, away)
         except LinkDown as error:
             raise ConfigError(f"host {away.host}: {error}; pull again, and only the rest is fetched") from error
         except OSError as error:
@@ -87,6 +90,14 @@ def _replace(batch_dir: Path, arrived: Path) -> None:
     remove_tree(old)
 
 
+def _return_to_lab(batch_dir: Path, away: Away) -> None:
+    """In the lab that sent it, a regrade finds that lab's checks and keys, and not the copy that travelled."""
+    if (away.results / SENT / batch_dir.name).is_file() and (batch_dir / PLAN).is_file():
+        plan = read_plan(batch_dir)
+        if (copy := plan.conditions.lab.root).name == away.lab.root.name:
+            write_atomic(batch_dir / PLAN, pretty_shape(relocate(plan, {copy: away.lab.root})))
+
+
 async def _fetch_runs(client: RemoteClient, state: BatchState, results: Path) -> tuple[int, list[str]]:
     wanted = [run.id for run in state.runs.values() if run.outcome and not (results / run.id).exists()]
     rest, fetched, warnings = iter(wanted), list[str](), list[str]()
@@ -95,14 +106,14 @@ async def _fetch_runs(client: RemoteClient, state: BatchState, results: Path) ->
         for run_id in rest:
             try:
                 async with client.folder(run_id, results) as arrival:
-                    await asyncio.to_thread(checked_verdict, arrival.folder)
+                    await asyncio.to_thread(checked_verdict, arrival)
                     arrival.folder.rename(results / run_id)
             except (Refusal, ValidationError) as error:
                 warnings.append(f"{run_id} was not fetched: {error}")
                 continue
             fetched.append(run_id)
             if arrival.left_out:
-                warnings.append(f"{run_id}: {arrival.left_out} files were too large or unreadable, and stay there")
+                warnings.append(f"{run_id}: {arrival.left_out} files could not be brought here, and stay there")
 
     for ending in await asyncio.gather(*(fetch() for _ in range(_AT_ONCE)), return_exceptions=True):
         if ending:

@@ -67,7 +67,7 @@ def obstacle(run_dir: Path, verdict: Verdict, *, checks: bool) -> str | None:
     if not (verdict.trace_gap or (run_dir / layout.TRAJECTORY).is_file()):
         return "its trajectory has been removed"
     if checks and (run_dir / layout.PRUNED).exists():
-        return "it has been pruned of its home and packages, which checks may need; --judge alone still works"
+        return "it has been pruned, or came from its host in part, so checks may lack files; --judge alone still works"
     if not checks and verdict.error and verdict.error.cause in _CUT_SHORT:
         return "its grading was cut short, so its checks must run again too"
     lost = [path for path in Work(run_dir).lost if PACKAGES.isdisjoint(path.split("/"))] if checks else None
