@@ -78,7 +78,7 @@ class BatchScreen(SteeringPage):
                 area.height // 2 if self._active is self.causes else min(needed, max(area.height // 2, 7))
             )
         else:
-            most = min(max(area.width - _ROOMY_PANE, grid.width_needed(grid.measures.tight)), area.width * 11 // 20)
+            most = min(max(area.width - _ROOMY_PANE, grid.width_needed(grid.measures.tight)), area.width * 3 // 5)
             side, pane = area.split_vertical(max(min(grid.width_needed(grid.measures.roomy), most), _NARROWEST_GRID))
             if side.height >= 3 * _SHORTEST_CAUSES:
                 above, below = side.split_horizontal(min(needed, side.height - max(side.height // 4, _SHORTEST_CAUSES)))

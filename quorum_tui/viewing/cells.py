@@ -37,7 +37,7 @@ class Measures:
 
     def columns(self, width: int, arms: int) -> tuple[int, int, int]:
         """The width of the names, the width of a column, and how many columns show."""
-        names = min(self.names, max(width - arms * self.tight, width // 3, 12))
+        names = min(self.names, max(width - arms * self.tight, width // 4, 12))
         shown = max(min((width - names) // self.tight, arms), 1)
         return names, max(min((width - names) // shown, self.roomy), MARGINS + 1), shown
 

@@ -36,7 +36,7 @@ TOUR = {
     "results": ("escape b", "UNDECIDED"),
 }
 LAB_TOUR = {
-    "batches": ("j", "unfinished"),
+    "batches": ("", "unfinished", "j", "unfinished"),
     "picker": ("N j enter", "Create one file"),
     "campaign": ("enter j enter", "offline, free", "o r a enter", "Nothing is spent."),
 }

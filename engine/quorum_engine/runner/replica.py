@@ -53,6 +53,8 @@ class Replica:
             (self._target / layout.TRAJECTORY).write_bytes(trajectory.replace(self._old, self._new))
 
     def _copy(self, entry: Entry, path: Path) -> None:
+        if not os.access(entry.root / entry.path, os.R_OK):
+            raise OSError(f"{entry.root / entry.path} cannot be read, so it cannot be copied; chmod it, and try again")
         is_small = entry.status.st_size <= _MAX_POINTER_BYTES
         with open_beneath(entry.root, entry.path) as source, path.open("xb") as copy:
             if is_small and _GIT_POINTERS.fullmatch(entry.path):
