@@ -1,5 +1,5 @@
 # quorum with its Ray extra and the pinned agent CLIs, installed by the scripts that CI runs. See docs/hosts.md.
-FROM docker.io/library/node:24-bookworm-slim
+FROM node:24-bookworm-slim
 
 COPY scripts/install-system scripts/install-agents scripts/agent-clis.txt /opt/quorum/scripts/
 RUN /opt/quorum/scripts/install-system curl openssh-client procps wget \

@@ -10,6 +10,7 @@ from typer.models import CommandInfo
 
 from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.sandbox.collector import tune_collector
+from quorum_engine.sandbox.environ import ignore_pydantic_plugins
 from quorum_tui.cli import help_page, output
 from quorum_tui.cli.options import HERE, LabDir
 
@@ -82,6 +83,7 @@ def _with_help_pages(group: typer.Typer) -> typer.Typer:
 
 def main() -> None:
     tune_collector()
+    ignore_pydantic_plugins()
     output.forgive_streams()
     try:
         status = build(*sys.argv[1:2])(standalone_mode=False, prog_name="quorum")

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from quorum_engine.campaign import listing
 from quorum_engine.campaign.draft import Draft
-from quorum_engine.campaign.plan_file import PLAN
 from quorum_engine.campaign.plugins import PluginSource, freeze
 from quorum_engine.campaign.state import BatchState
 from quorum_engine.contracts import journal as j
@@ -20,7 +19,7 @@ from quorum_engine.sandbox import layout
 from quorum_engine.store.files import pretty_shape, write_atomic
 from quorum_engine.store.journal_file import JournalWriter
 from quorum_engine.store.runs import allocate
-from quorum_engine.store.targets import BATCHES
+from quorum_engine.store.targets import BATCHES, PLAN
 
 SNAPSHOT = "snapshot"
 _TEMPLATE = "template-repo"

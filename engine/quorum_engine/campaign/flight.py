@@ -6,7 +6,7 @@ from collections.abc import Callable
 from quorum_engine.campaign import leases, policy
 from quorum_engine.campaign.ledger import Ledger
 from quorum_engine.contracts import journal as j
-from quorum_engine.contracts.run import Phase
+from quorum_engine.contracts.journal import Phase
 from quorum_engine.hosts.lease import Lease
 
 

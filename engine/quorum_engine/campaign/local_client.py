@@ -11,7 +11,6 @@ from quorum_engine.campaign.client import RunFile
 from quorum_engine.campaign.control import Connection
 from quorum_engine.campaign.history import has_journal, tsq_events
 from quorum_engine.campaign.ledger import engine_alive
-from quorum_engine.campaign.plan_file import PLAN
 from quorum_engine.campaign.run_files import RunFiles
 from quorum_engine.contracts.control import Command, Reply
 from quorum_engine.contracts.errors import ConfigError
@@ -20,7 +19,7 @@ from quorum_engine.contracts.verdict import Verdict
 from quorum_engine.sandbox.spawn import detach_python
 from quorum_engine.store.journal_file import JournalReader
 from quorum_engine.store.runs import read_verdict
-from quorum_engine.store.targets import runs_root
+from quorum_engine.store.targets import PLAN, runs_root
 
 ENGINE_LOG = "engine.log"
 START_SECONDS = 300

@@ -8,8 +8,7 @@ from pydantic import ValidationError
 from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.contracts.plan import PLAN_VERSION, Plan
 from quorum_engine.store.runs import read_json
-
-PLAN = "plan.json"
+from quorum_engine.store.targets import PLAN
 
 
 def read_plan(batch_dir: Path) -> Plan:

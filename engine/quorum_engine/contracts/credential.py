@@ -106,7 +106,7 @@ class Credential(Authored):
     api_key_env: Variable | None = Field(default=None, description="The name of the variable that holds the key.")
     provider: Text | None = Field(default=None, description="The provider of a Pi login.")
     region: Text | None = Field(default=None, description="The AWS region; required with api: mantle.")
-    compat: Compat = Compat()
+    compat: Compat = Field(default_factory=Compat)
     max_concurrency: Count | None = Field(default=None, description="Runs at once on this endpoint.")
     launch_spacing_seconds: Amount = Field(default=0, description="From one start to the next.")
     os_support: tuple[Text, ...] | None = Field(default=None, description="Where it works. Defaults to anywhere.")

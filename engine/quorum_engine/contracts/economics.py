@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from quorum_engine.contracts.base import Shape
 
 
@@ -73,7 +75,7 @@ class Side(Shape):
     duration_ms: int | None = None
     model: str | None = None
     models: tuple[ModelCost, ...] = ()
-    tokens: TokenTotals = TokenTotals()
+    tokens: TokenTotals = Field(default_factory=TokenTotals)
     est_cost_usd: float | None = None
     has_unpriced_model: bool = False
     obol: Pricing | None = None

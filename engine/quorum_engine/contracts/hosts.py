@@ -7,8 +7,8 @@ from pydantic import Field
 
 from quorum_engine.contracts.base import Shape
 from quorum_engine.contracts.control import Command
-from quorum_engine.contracts.journal import Spending
-from quorum_engine.contracts.run import Arm, Conditions, Phase, RunSpec
+from quorum_engine.contracts.journal import Phase, Spending
+from quorum_engine.contracts.run import Arm, Conditions, RunSpec
 from quorum_engine.contracts.scenario import DriverName
 
 PROTOCOL_VERSION = 1

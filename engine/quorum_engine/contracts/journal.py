@@ -8,7 +8,6 @@ from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 from quorum_engine.contracts.base import Shape
 from quorum_engine.contracts.credential import Labels
 from quorum_engine.contracts.errors import Cause, Stage
-from quorum_engine.contracts.run import Phase
 from quorum_engine.contracts.sample import StopRule
 from quorum_engine.contracts.tokens import Tokens
 from quorum_engine.contracts.verdict import Final, Mode
@@ -16,6 +15,7 @@ from quorum_engine.contracts.verdict import Final, Mode
 JOURNAL_VERSION = 1
 MAX_RUNS = 1_000_000
 
+Phase = Literal["setup", "agent", "checks", "judge"]
 Exclusion = Literal["directive", "os", "draft", "tier", "harness", "unavailable"]
 """Why a cell is not in the plan."""
 Holdup = Literal["stopped", "rate-limited", "auth", "budget", "smoke", "settled", "no-host"]
@@ -101,7 +101,7 @@ class Outcome(Shape):
     cause: Cause | None = None
     triage: Triage | None = None
     score: float | None = None
-    spending: Spending = Spending()
+    spending: Spending = Field(default_factory=Spending)
     turns: int | None = None
     changed_files: int | None = None
     diff_lines: int | None = None

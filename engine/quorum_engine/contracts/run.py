@@ -1,7 +1,6 @@
 """Everything that a host needs to execute one run. It holds no secret."""
 
 from pathlib import Path
-from typing import Literal
 
 from pydantic import Field
 
@@ -11,8 +10,6 @@ from quorum_engine.contracts.credential import Credential
 from quorum_engine.contracts.scenario import DriverName, Scenario
 from quorum_engine.contracts.settings import SandboxChoice, Settings
 from quorum_engine.contracts.verdict import Mode
-
-Phase = Literal["setup", "agent", "checks", "judge"]
 
 
 class Plugin(Shape):
@@ -98,7 +95,7 @@ class LabFiles(Shape):
     """The folder of the agent files, if it is not the lab's own."""
     private: tuple[Path, ...] = ()
     """Folders that an agent must never see, even where they lie inside its toolchain."""
-    settings: Settings = Settings()
+    settings: Settings = Field(default_factory=Settings)
     revision: str | None = None
 
 
@@ -109,7 +106,7 @@ class Conditions(Shape):
     driver: DriverName | None = None
     """Overrides the stories."""
     sandbox: SandboxChoice = "auto"
-    caps: Caps = Caps()
+    caps: Caps = Field(default_factory=Caps)
     grader: Grader | None = None
     pace_seconds: float = 0
     """How long an offline agent lingers on each step, so that a person can watch."""

@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Literal
 
+from pydantic import Field
+
 from quorum_engine.contracts.base import Shape
 from quorum_engine.contracts.solution import Solution
 
@@ -27,7 +29,7 @@ class Scenario(Shape):
     tier: Tier = "full"
     driver: DriverName = "qa"
     max_seconds: float | None = None
-    scope: Scope = Scope()
+    scope: Scope = Field(default_factory=Scope)
     brief: str = ""
     """The story's text before its criteria: all that the QA user may see."""
     criteria: tuple[str, ...] = ()

@@ -56,9 +56,9 @@ class HostSettings(Authored):
 class Settings(Authored):
     """A lab's settings."""
 
-    sandbox: SandboxSettings = SandboxSettings()
-    time_limits: TimeLimits = TimeLimits()
-    grader: GraderSettings = GraderSettings()
+    sandbox: SandboxSettings = Field(default_factory=SandboxSettings)
+    time_limits: TimeLimits = Field(default_factory=TimeLimits)
+    grader: GraderSettings = Field(default_factory=GraderSettings)
     hosts: dict[Text, HostSettings] = Field(
         default={}, description="Where runs execute unless --host is given: SSH hosts, `ray` and `local`."
     )

@@ -108,7 +108,7 @@ class Verdict(Shape):
     credential: str | None = None
     os: str | None = None
     labels: Labels | None = Field(default=None, exclude_if=lambda labels: labels is None)
-    provenance: Provenance = Provenance()
+    provenance: Provenance = Field(default_factory=Provenance)
     batch: str | None = None
     arm: str | None = None
     plugin: str | None = None

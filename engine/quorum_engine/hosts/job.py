@@ -4,8 +4,7 @@ import asyncio
 from contextlib import suppress
 
 from quorum_engine.contracts.hosts import Allow, Attend, Halt, Progress
-from quorum_engine.contracts.journal import Spending
-from quorum_engine.contracts.run import Phase
+from quorum_engine.contracts.journal import Phase, Spending
 from quorum_engine.hosts.wire import Wire
 
 REFILL_SECONDS = 5

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from quorum_engine.campaign.create import SNAPSHOT
-from quorum_engine.campaign.plan_file import PLAN, read_plan
+from quorum_engine.campaign.plan_file import read_plan
 from quorum_engine.campaign.remote_client import RemoteClient, journalled
 from quorum_engine.campaign.state import BatchState, fold
 from quorum_engine.contracts.control import Command
@@ -23,7 +23,7 @@ from quorum_engine.lab.lab import Lab
 from quorum_engine.operations.operate import OnEvent, send_all
 from quorum_engine.store.files import pretty, pretty_shape, write_atomic
 from quorum_engine.store.runs import read_json
-from quorum_engine.store.targets import runs_root
+from quorum_engine.store.targets import PLAN, runs_root
 
 SENT = "sent"
 """In the results: for each batch sent away, the names of the variables that its engine needs. The host is not asked

@@ -7,12 +7,12 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from quorum_engine.analysis.gates import Ruling, rule
-from quorum_engine.campaign.plan_file import PLAN, read_plan
+from quorum_engine.campaign.plan_file import read_plan
 from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.contracts.gates import Gates, flag
 from quorum_engine.operations.saved_results import saved
 from quorum_engine.operations.sources import Source, load_source
-from quorum_engine.store.targets import runs_root
+from quorum_engine.store.targets import PLAN, runs_root
 
 BASELINE = "baseline.json"
 """In a batch's folder: the baseline as it was at launch."""

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from quorum_engine.campaign import listing
 from quorum_engine.campaign.ledger import engine_alive, open_ledger
-from quorum_engine.campaign.plan_file import PLAN, read_plan
+from quorum_engine.campaign.plan_file import read_plan
 from quorum_engine.campaign.remote_client import RemoteClient
 from quorum_engine.campaign.state import BatchState
 from quorum_engine.contracts.errors import ConfigError
@@ -21,7 +21,7 @@ from quorum_engine.hosts.wire import LinkDown, Refusal
 from quorum_engine.operations.away import SENT, Away
 from quorum_engine.store.files import pretty_shape, write_atomic
 from quorum_engine.store.journal_file import JournalReader
-from quorum_engine.store.targets import BATCHES, JOURNAL
+from quorum_engine.store.targets import BATCHES, JOURNAL, PLAN
 
 _AT_ONCE = 4
 

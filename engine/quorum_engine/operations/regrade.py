@@ -8,11 +8,10 @@ from pathlib import Path
 from quorum_engine.analysis.outcome import outcome_of
 from quorum_engine.campaign import preflight
 from quorum_engine.campaign.history import batch_of_run, has_journal, load_state
-from quorum_engine.campaign.plan_file import PLAN, read_plan
+from quorum_engine.campaign.plan_file import read_plan
 from quorum_engine.contracts.control import RecordRegrade
 from quorum_engine.contracts.errors import ConfigError
-from quorum_engine.contracts.journal import Spending
-from quorum_engine.contracts.run import Phase
+from quorum_engine.contracts.journal import Phase, Spending
 from quorum_engine.contracts.suite import Suite
 from quorum_engine.contracts.verdict import Final, Verdict
 from quorum_engine.operations.operate import carry_out
@@ -22,7 +21,7 @@ from quorum_engine.runner.workshop import Workshop
 from quorum_engine.sandbox import layout
 from quorum_engine.store.locks import locked
 from quorum_engine.store.runs import read_verdict, regrades
-from quorum_engine.store.targets import is_batch, runs_root
+from quorum_engine.store.targets import PLAN, is_batch, runs_root
 from quorum_engine.trace import pricing
 
 __all__ = ["Options", "Regraded", "exit_status", "regrade_run", "regrade_target"]

@@ -3,9 +3,10 @@
 import shlex
 from pathlib import Path
 
-from quorum_engine.campaign.plan_file import PLAN, read_plan
+from quorum_engine.campaign.plan_file import read_plan
 from quorum_engine.contracts.journal import ArmInfo
 from quorum_engine.contracts.plan import Plan
+from quorum_engine.store.targets import PLAN
 
 _CAPS = {"max_turns": "--max-turns", "max_tokens": "--max-tokens-per-task", "max_run_cost_usd": "--max-run-cost-usd"}
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from quorum_engine.campaign.history import batch_of_run
-from quorum_engine.campaign.plan_file import PLAN, read_plan
+from quorum_engine.campaign.plan_file import read_plan
 from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.contracts.run import LabFiles
 from quorum_engine.lab.lab import Lab
@@ -20,6 +20,7 @@ from quorum_engine.sandbox.enclosure import Enclosure
 from quorum_engine.sandbox.relayed import run_relayed
 from quorum_engine.sandbox.view import Sandbox, View
 from quorum_engine.store.runs import read_verdict
+from quorum_engine.store.targets import PLAN
 
 _SHELL = ("bash", "--noprofile", "--norc", "-i")
 _NO_AGENT_FILES = {"INPUTRC": "/dev/null", "HISTFILE": "/dev/null", "PS1": r"(copy) \W \$ "}

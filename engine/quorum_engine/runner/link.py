@@ -3,8 +3,7 @@
 import asyncio
 from typing import Protocol
 
-from quorum_engine.contracts.journal import Spending
-from quorum_engine.contracts.run import Phase
+from quorum_engine.contracts.journal import Phase, Spending
 
 
 class RunLink(Protocol):

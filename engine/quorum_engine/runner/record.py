@@ -12,7 +12,8 @@ from typing import Any
 import orjson
 
 from quorum_engine.contracts.clock import iso
-from quorum_engine.contracts.run import Phase, RunSpec
+from quorum_engine.contracts.journal import Phase
+from quorum_engine.contracts.run import RunSpec
 from quorum_engine.contracts.verdict import Provenance, Verdict
 from quorum_engine.runner.compose import Ruling
 from quorum_engine.sandbox import layout

@@ -14,7 +14,8 @@ from quorum_engine.agents.registry import adapter_class, log_place
 from quorum_engine.analysis.scope import violations
 from quorum_engine.checks.phases import Bench
 from quorum_engine.contracts.errors import ConfigError, RunError
-from quorum_engine.contracts.run import Phase, RunSpec
+from quorum_engine.contracts.journal import Phase
+from quorum_engine.contracts.run import RunSpec
 from quorum_engine.contracts.verdict import Problem, Verdict
 from quorum_engine.drivers.choose import driver_for
 from quorum_engine.drivers.driver import AgentClock, Sitting

@@ -20,6 +20,11 @@ def get(name: str) -> str | None:
     return os.environ.get(name) or None
 
 
+def ignore_pydantic_plugins() -> None:
+    """Looking for them reads every installed package's metadata, and one that is found sees all that is validated."""
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+
+
 def pick(environment: Mapping[str, str], names: Iterable[str]) -> dict[str, str]:
     return {name: environment[name] for name in names if environment.get(name)}
 

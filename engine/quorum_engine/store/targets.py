@@ -8,6 +8,7 @@ from quorum_engine.sandbox import layout
 
 BATCHES = "batches"
 BATCH_FILE = "batch.json"
+PLAN = "plan.json"
 JOURNAL = "journal.jsonl"
 BUNDLE_MANIFEST = "manifest.json"
 BUNDLE_RUNS = "runs"
