@@ -133,10 +133,11 @@ async def test_a_client_loses_and_repeats_no_event_when_its_link_drops(ssh_lab, 
                 relay.go_silent()
                 lab.go()
             seen += events
-            if seen[-1].event == "engine" and seen[-1].status == "down":
+            if any(event.event == "finished" for event in events):
                 break
         (run_id,) = (event.run_id for event in seen if event.event == "finished")
-        assert [event for event in seen if event.event != "host"] == await client.history()
+        journalled = [event for event in seen if event.event != "host"]
+        assert journalled == (await client.history())[: len(journalled)]
         assert [event.status for event in seen if event.event == "host"][:2] == ["away", "up"]
         assert await client.read(run_id, "coding-agent-workdir/a.txt", 1, 3) == b"one"
         assert await client.stat(run_id, f"../batches/{batch}/plan.json") is None

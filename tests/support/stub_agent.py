@@ -50,6 +50,7 @@ def converse():
     while True:
         typed += os.read(0, 1 << 16)
         if not typed.endswith(b"\r"):
+            print("> pasted", time.time(), end="\r\n", flush=True)
             continue
         with (HOME / "typed").open("ab") as file:
             file.write(typed)

@@ -140,6 +140,7 @@ def interactive(conversation):
                 workbench.kill_commands()
             elif found["key"] != b"\r":
                 typed += found["key"] or found["paste"]
+                show(f"{len(typed)} bytes entered")
             elif typed == b"/exit":
                 return
             else:
