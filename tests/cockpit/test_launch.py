@@ -79,6 +79,7 @@ async def test_mistakes_and_what_is_unavailable_are_shown_in_place(real_batch, t
         await operator.see("1 batch")
 
 
+@pytest.mark.usefixtures("sandbox")
 async def test_real_money_is_named_before_it_is_spent(real_batch, tmp_path):
     (tmp_path / "coding_agents").mkdir()
     (tmp_path / "coding_agents" / "mine.yaml").write_text("name: mine\nruntime_family: command\ncommand: [cat]\n")

@@ -38,6 +38,7 @@ def fingerprint(run_dir):
     return {entry.path: (entry.status.st_ctime_ns, entry.status.st_size) for entry in entries}
 
 
+@pytest.mark.usefixtures("sandbox")
 async def test_a_batch_is_mended_without_its_agent(qa, monkeypatch):
     monkeypatch.setenv(KEY_VARIABLE, qa.script.key)
 
@@ -203,6 +204,7 @@ async def test_a_stopped_regrade_keeps_the_grade_and_records_its_cost(qa, again)
         ("investigate", "file-exists other.txt", "indeterminate"),
     ],
 )
+@pytest.mark.usefixtures("sandbox")
 async def test_a_run_of_tsq(qa, again, status, post, expected):
     source = next(shared_data("tsq-results").glob("a-pass-*"))
     run_dir = shutil.copytree(source, qa.folder / "results" / source.name, copy_function=shutil.copyfile)

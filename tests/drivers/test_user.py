@@ -53,6 +53,7 @@ async def test_a_story_is_played_and_judged_on_each_api(qa, monkeypatch):
     assert not any(qa.script.key.encode() in read_beneath(ran.run_dir, name) for name, _ in walk_beneath(ran.run_dir))
 
 
+@pytest.mark.usefixtures("sandbox")
 async def test_a_script_driven_run_loads_no_sdk(qa):
     qa.write_lab(files={"task.md": "touch a.txt"})
     args = ("run", "one", "--coding-agent", "stub", "--driver", "script")
@@ -75,12 +76,13 @@ async def test_an_agent_with_no_log_is_judged_on_its_prompts_and_output(qa):
 
 
 @terminal
+@pytest.mark.usefixtures("sandbox")
 async def test_a_long_turn_costs_no_model_call_and_is_recorded(qa):
     qa.user = [send("touch a.txt; until [ -e go ]; do sleep 0.05; done; echo héllo"), FINISH]
     ran = Ran()
     running = asyncio.create_task(qa.run(ran=ran))
     await until(lambda: running.done() or (ran.spec and (ran.workdir / "a.txt").exists()))
-    await until(lambda: "ready" in (ran.run_dir / "screen.txt").read_text())
+    await until(lambda: (screen := ran.run_dir / "screen.txt").exists() and "ready" in screen.read_text())
     assert len(qa.user_requests) == 1
     (ran.workdir / "go").touch()
     await running
@@ -120,6 +122,7 @@ async def test_a_message_that_goes_astray_is_not_sent_again(qa, monkeypatch, mes
 
 
 @terminal
+@pytest.mark.usefixtures("sandbox")
 async def test_a_stop_ends_the_ui_and_its_children(qa):
     qa.user = [send("setsid sleep 600 >/dev/null 2>&1 & touch started; sleep 600")]
     ran = Ran()

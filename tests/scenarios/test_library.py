@@ -25,6 +25,14 @@ def test_every_bundled_scenario_is_proved():
 
 
 @pytest.mark.needs("git", "python3", "node")
+def test_the_tasks_pass_the_offline_gate(tmp_path):
+    limits = ("--max-changed-files", 3, "--max-diff-lines", 300, "--min-score", 95)
+    done = quorum("run-all", "--coding-agents", "oracle", "--tags", "task", *limits, "--out-root", tmp_path, cwd=ROOT)
+
+    assert done.returncode == 0 and "7/7 passed" in done.stdout
+
+
+@pytest.mark.needs("git", "python3", "node")
 @pytest.mark.parametrize("task", TASKS)
 @pytest.mark.parametrize("agent", [pytest.param(name, marks=pytest.mark.needs(name)) for name in ("claude", "codex")])
 async def test_the_tasks_pass_in_rehearsal(tmp_path, agent, task):
