@@ -119,14 +119,16 @@ class BatchState:
         self.arm_tallies = {name: Tally() for name in self.arms}
         self._run_seconds = 0.0
         self._graded: dict[str, tuple[int, float]] = {}
-        self.cells = {(scenario, arm): Cell(scenario, arm) for scenario in self.scenarios for arm in self.arms}
+        self.cells = {(name, arm): Cell(name, arm, None, []) for name in self.scenarios for arm in self.arms}
         for excluded in opened.excluded:
             self.cells[excluded.scenario, excluded.arm].excluded = excluded
-        for cell in self.cells.values():
-            if cell.excluded is None:
-                cell.slots = [Slot(j.Ticket(cell.scenario, cell.arm, index)) for index in range(opened.repeat)]
-                self.tally["skipped"] += opened.repeat
-                self.arm_tallies[cell.arm]["skipped"] += opened.repeat
+        planned = [cell for cell in self.cells.values() if cell.excluded is None]
+        for index in range(opened.repeat if planned else 0):
+            for cell in planned:
+                cell.slots.append(Slot(j.Ticket(cell.scenario, cell.arm, index)))
+        for arm, cells in Counter(cell.arm for cell in planned).items():
+            self.arm_tallies[arm]["skipped"] = cells * opened.repeat
+        self.tally["skipped"] = len(planned) * opened.repeat
 
     @property
     def busy(self) -> bool:
