@@ -27,6 +27,7 @@ _QUIT_SECONDS = 3
 _KEY_SECONDS = 0.15
 _PASTE_SECONDS = 0.5
 _POLL_SECONDS = 0.1
+_STILL_SECONDS = 0.3
 _MENU_KEYS = re.compile(r"↑.?↓|enter\b.{0,5}(select|submit|confirm)", re.IGNORECASE)
 
 
@@ -131,7 +132,11 @@ class TerminalDesk(Desk):
         await super().leave()
         if self.activity == "idle" and not self._watch.done():
             self._watch.cancel()
-            self._last_screen = self._terminal.text
+            for _ in range(10):  # some UIs are still typing out a reply that their log holds whole
+                self._last_screen = self._terminal.text
+                await asyncio.sleep(_STILL_SECONDS)
+                if self._terminal.text == self._last_screen:
+                    break
             await self._console.submit(self._terminal, self._console.quit_command)
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._terminal.process.wait(), _QUIT_SECONDS)
