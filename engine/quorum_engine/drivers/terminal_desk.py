@@ -27,7 +27,6 @@ _QUIT_SECONDS = 3
 _KEY_SECONDS = 0.15
 _PASTE_SECONDS = 0.5
 _POLL_SECONDS = 0.1
-_STILL_SECONDS = 0.3
 _MENU_KEYS = re.compile(r"↑.?↓|enter\b.{0,5}(select|submit|confirm)", re.IGNORECASE)
 
 
@@ -120,11 +119,7 @@ class TerminalDesk(Desk):
         """Once it has stopped changing. A log can tell of a menu before the menu is drawn."""
         await self._started()
         await self.until(lambda: self.activity != "asking" or _MENU_KEYS.search(self._foot), _REACTION_SECONDS)
-        for _ in range(3):
-            before = self._terminal.text
-            await asyncio.sleep(0.2)
-            if before == self._terminal.text:
-                break
+        await self._settle(looks=3, seconds=0.2)
         return self._text
 
     async def leave(self) -> None:
@@ -132,11 +127,9 @@ class TerminalDesk(Desk):
         await super().leave()
         if self.activity == "idle" and not self._watch.done():
             self._watch.cancel()
-            for _ in range(10):  # some UIs are still typing out a reply that their log holds whole
-                self._last_screen = self._terminal.text
-                await asyncio.sleep(_STILL_SECONDS)
-                if self._terminal.text == self._last_screen:
-                    break
+            # Some UIs are still typing out a reply that their log holds whole.
+            await self._settle(looks=10, seconds=0.3)
+            self._last_screen = self._terminal.text
             await self._console.submit(self._terminal, self._console.quit_command)
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._terminal.process.wait(), _QUIT_SECONDS)
@@ -197,6 +190,14 @@ class TerminalDesk(Desk):
     async def _started(self) -> None:
         if not await self.until(lambda: self.activity != "starting", START_SECONDS):
             raise self._failure("qa-failed", f"the UI of {self._name} was not ready after {START_SECONDS} s")
+
+    async def _settle(self, looks: int, seconds: float) -> None:
+        """Waits until the screen stays the same for `seconds`, or the looks run out."""
+        for _ in range(looks):
+            before = self._terminal.text
+            await asyncio.sleep(seconds)
+            if before == self._terminal.text:
+                return
 
     def _is_steady(self) -> bool:
         return self.activity != "working" and time.monotonic() - self._since >= _REACTION_SECONDS
