@@ -6,6 +6,8 @@ import os
 import random
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from quorum_engine.analysis.outcome import outcome_of
 from quorum_engine.campaign.create import create_batch
 from quorum_engine.campaign.draft import draft_batch
@@ -83,7 +85,10 @@ class Stock:
         stubs.run_all(agents=f"{ARMS[0]},idle")
         events = JournalReader(stubs.batch).read()
         self._real = {
-            run.outcome.final: (stubs.results / run.id, [one for one in events if vars(one).get("run_id") == run.id])
+            run.outcome.final: (
+                stubs.results / run.id,
+                [one for one in events if getattr(one, "run_id", None) == run.id],
+            )
             for run in stubs.state.runs.values()
         }
         self._dice = random.Random(1)
@@ -117,7 +122,7 @@ class Stock:
         self._vary(document)
         (run_dir / layout.VERDICT).write_bytes(pretty(document))
         own = {"run_id": run_dir.name, "ticket": ticket, "outcome": outcome_of(Verdict.model_validate(document))}
-        return [event.model_copy(update={key: own[key] for key in own.keys() & vars(event)}) for event in events]
+        return [replace(event, **{key: own[key] for key in own if hasattr(event, key)}) for event in events]
 
     def _vary(self, verdict: dict) -> None:
         side, seconds = verdict["economics"]["coding_agent"], self._dice.uniform(60, 900)

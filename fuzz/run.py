@@ -30,6 +30,7 @@ with atheris.instrument_imports(include=["quorum_engine"], enable_loader_overrid
     from quorum_engine.checks.manifest import write_manifest
     from quorum_engine.checks.regexes import compile_js
     from quorum_engine.checks.verb import Misuse
+    from quorum_engine.contracts import record
     from quorum_engine.contracts.control import Reply, Selecting
     from quorum_engine.contracts.errors import ConfigError
     from quorum_engine.gateway.exchange import Exchange
@@ -201,7 +202,7 @@ def runs(dice, folder):
 
 @cache
 def events():
-    return [event.model_dump(mode="json", exclude_none=True) for event in sample_batch().journal] + SAMPLES["journal"]
+    return orjson.loads(record.encode(sample_batch().journal)) + SAMPLES["journal"]
 
 
 def journal(dice, folder):
@@ -223,7 +224,7 @@ def control(dice, folder):
     sound = dice.PickValueInList(SAMPLES["control"])
     lines = edit_records(dice, [sound]) if dice.ConsumeBool() else [edit_text(dice, orjson.dumps(sound).decode())]
     for line in put(folder / "commands", lines).read_bytes().split(b"\n"):
-        ControlServer(folder, obey, print)._answer(line).model_dump_json()
+        record.encode(ControlServer(folder, obey, print)._answer(line))
 
 
 def gateway(dice, folder):

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 
+from msgspec import to_builtins
 from rich.table import Table
 from rich.text import Text
 
@@ -20,7 +21,7 @@ def show(draft: Draft, *, as_json: bool) -> int:
                 "scenarios": [scenario.name for scenario in draft.scenarios],
                 "arms": list(draft.arms),
                 "repeat": draft.suite.repeat,
-                "skipped": [cell.model_dump() for cell in draft.excluded],
+                "skipped": [to_builtins(cell) for cell in draft.excluded],
                 "unavailable": {name: str(gap) for name, gap in draft.unavailable.items()},
                 "warnings": draft.warnings,
                 **asdict(expected),

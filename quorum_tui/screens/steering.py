@@ -7,7 +7,18 @@ from pathlib import Path
 from quorum_engine.campaign.actions import affected
 from quorum_engine.campaign.local_client import LocalClient
 from quorum_engine.campaign.state import Run
-from quorum_engine.contracts.control import MAX_JOBS, Adjust, Command, Note, Reply, Rerun, Selecting, Start, Stop
+from quorum_engine.contracts.control import (
+    LONGEST_NOTE,
+    MAX_JOBS,
+    Adjust,
+    Command,
+    Note,
+    Reply,
+    Rerun,
+    Selecting,
+    Start,
+    Stop,
+)
 from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.contracts.journal import Ticket
 from quorum_engine.store.targets import runs_root
@@ -23,7 +34,6 @@ _NOTHING = {
     "rerun": "Nothing to rerun here: no run has finished.",
 }
 _DONE = {"start": "Queued", "stop": "Stopping", "rerun": "Queued"}
-_LONGEST_NOTE = 10_000
 
 STEERING_KEYS = [
     key("s", "steer('start')", "start", "Start what has not run, ahead of the queue", bar=True, steers=True),
@@ -224,4 +234,4 @@ class SteeringPage(BatchPage):
 
     def _note(self, run: Run, text: str | None) -> None:
         if text and text.strip():
-            self.send(Note(run_id=run.id, text=text.strip()[:_LONGEST_NOTE]), lambda _: "Noted.")
+            self.send(Note(run_id=run.id, text=text.strip()[:LONGEST_NOTE]), lambda _: "Noted.")

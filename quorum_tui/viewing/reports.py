@@ -1,11 +1,13 @@
 """The parts of a verdict as blocks: checks, the judge's findings and cost."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from quorum_engine.campaign.client import BatchClient
 from quorum_engine.campaign.state import Run
-from quorum_engine.contracts.economics import Side
-from quorum_engine.contracts.verdict import CheckRecord, Mode, Verdict
+from quorum_engine.contracts.terms import Mode
 from quorum_engine.sandbox import layout
 from quorum_tui import figures
 from quorum_tui.viewing.conversation import cited_steps
@@ -13,6 +15,10 @@ from quorum_tui.viewing.document import Block, Line, Link, block, paragraphs
 from quorum_tui.viewing.plain import size
 from quorum_tui.viewing.steps import Step
 from quorum_tui.viewing.wording import GLYPHS, spent
+
+if TYPE_CHECKING:
+    from quorum_engine.contracts.economics import Side
+    from quorum_engine.contracts.verdict import CheckRecord, Verdict
 
 _INDENT = [("  ", "")]
 _DETAIL = [("  │ ", "faint")]

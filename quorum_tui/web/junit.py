@@ -26,10 +26,8 @@ def render(state: BatchState) -> bytes:
         about = {"name": safe_line(words.arm_label(arm)), "timestamp": iso(state.opened.at)[:19]}
         suite = SubElement(root, "testsuite", about | _counts(cases))
         properties = SubElement(suite, "properties")
-        for key, value in {
-            "batch": state.id,
-            **arm.model_dump(include={"agent", "credential", "plugin", "mode"}),
-        }.items():
+        facts = {key: getattr(arm, key) for key in ("agent", "credential", "plugin", "mode")}
+        for key, value in {"batch": state.id, **facts}.items():
             if value:
                 SubElement(properties, "property", name=key, value=safe_line(value))
         suite.extend(_case(row, about["name"], repeated=state.opened.repeat > 1) for row in cases)

@@ -1,14 +1,17 @@
+import json
 from collections import Counter
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec import to_builtins
 
 from quorum_engine.campaign.actions import affected
 from quorum_engine.campaign.state import BatchState, fold
 from quorum_engine.contracts import journal as j
 from quorum_engine.contracts.control import Rerun, Start, Stop
 from quorum_engine.contracts.errors import ConfigError
+from quorum_engine.contracts.record import checked
 from quorum_engine.store.journal_file import JournalReader, JournalWriter
 from quorum_engine.store.targets import JOURNAL
 
@@ -122,16 +125,21 @@ def test_any_prefix_of_a_journal_folds_to_a_valid_state(tmp_path_factory, steps,
         assert all(run.outcome.final == "indeterminate" for run in slot.runs[:-1])
 
 
+def opened(**changes):
+    return json.dumps(to_builtins(OPENED) | changes) + "\n"
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
+        pytest.param(opened() + '{"more":' + "[" * 100_000 + "\n", ":2: not a journal event", id="deep"),
         ("", ":1: the journal does not start"),
-        (f"{OPENED.model_dump_json()}\n\n{{oops\n", ":3: not a journal event"),
-        (OPENED.model_copy(update={"version": 2}).model_dump_json() + "\n", "newer quorum"),
-        (OPENED.model_copy(update={"repeat": 300_000}).model_dump_json() + "\n", "plans more than"),
-        (OPENED.model_copy(update={"jobs": 0}).model_dump_json() + "\n", ":1: not a journal event"),
-        (OPENED.model_copy(update={"arms": ()}).model_dump_json() + "\n", "a cell that it does not have"),
-        (f'{OPENED.model_dump_json()}\n{{"event":"queued","tickets":[["s","a",-1]]}}\n', ":2: not a journal event"),
+        (f"{opened()}\n{{oops\n", ":3: not a journal event"),
+        (opened(version=2), "newer quorum"),
+        (opened(repeat=300_000), "plans more than"),
+        (opened(jobs=0), ":1: not a journal event"),
+        (opened(arms=()), "a cell that it does not have"),
+        (f'{opened()}{{"event":"queued","tickets":[["s","a",-1]]}}\n', ":2: not a journal event"),
     ],
 )
 def test_a_damaged_journal_is_named(tmp_path, text, cause):
@@ -141,7 +149,12 @@ def test_a_damaged_journal_is_named(tmp_path, text, cause):
 
 
 @pytest.mark.parametrize(
-    "event", [j.Noted(run_id="gone", text=""), j.Queued(tickets=[("s", "a", 9)]), j.Queued(tickets=[("u", "a", 0)])]
+    "event",
+    [
+        j.Noted(run_id="gone", text=""),
+        j.Queued(tickets=(j.Ticket("s", "a", 9),)),
+        j.Queued(tickets=(j.Ticket("u", "a", 0),)),
+    ],
 )
 def test_an_event_whose_earlier_lines_are_lost_is_refused_wherever_it_is_folded(event):
     with pytest.raises(ConfigError, match=f"b: its journal is damaged: a `{event.event}` event"):
@@ -150,4 +163,12 @@ def test_an_event_whose_earlier_lines_are_lost_is_refused_wherever_it_is_folded(
 
 def test_a_duration_that_would_overflow_a_total_is_no_outcome():
     with pytest.raises(ValueError, match="seconds"):
-        j.Outcome(final="pass", reason="", seconds=1e308)
+        checked(j.Outcome(final="pass", reason="", seconds=1e308))
+
+
+def test_an_event_that_could_not_be_read_back_is_not_written(tmp_path):
+    journal = JournalWriter(tmp_path, 0)
+    journal.append(OPENED)
+    with pytest.raises(ValueError, match="until"):
+        journal.append(j.Cooling(limiter="l", until=float("inf")))
+    assert JournalReader(tmp_path).read() == [OPENED]

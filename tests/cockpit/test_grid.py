@@ -49,8 +49,8 @@ async def test_marked_cells_are_steered_after_one_confirmation_with_a_count():
         await operator.press("y")
         await until(lambda: len(client.sent) == 2)
     assert client.sent == [
-        Stop(cells=[("cache", "claude"), ("cache", "codex")]),
-        Start(cells=[("worktree-from-main", "claude"), ("worktree-from-main", "pi")]),
+        Stop(cells=(("cache", "claude"), ("cache", "codex"))),
+        Start(cells=(("worktree-from-main", "claude"), ("worktree-from-main", "pi"))),
     ]
     assert client.closed
 
@@ -64,7 +64,7 @@ async def test_the_focused_run_or_cause_is_what_is_steered():
         await operator.see("cache × pi #1")
         await operator.press("r")
         await until(lambda: len(client.sent) == 2)
-    assert client.sent == [Rerun(tickets=[("cache", "codex", 1)]), Rerun(tickets=[("cache", "pi", 0)])]
+    assert client.sent == [Rerun(tickets=(("cache", "codex", 1),)), Rerun(tickets=(("cache", "pi", 0),))]
 
 
 async def test_an_action_that_cannot_work_says_why():

@@ -4,6 +4,7 @@ from quorum_engine.analysis.outcome import outcome_of
 from quorum_engine.contracts import journal as j
 from quorum_engine.contracts.clock import iso
 from quorum_engine.contracts.economics import OpenRouterCharge
+from quorum_engine.contracts.record import encode
 from quorum_engine.contracts.tokens import Charge, Tokens
 from quorum_engine.contracts.verdict import Verdict
 from quorum_engine.store.files import pretty_shape
@@ -58,5 +59,5 @@ class Books:
         batch_dir = self.root / "batches" / "batch-1"
         batch_dir.mkdir(parents=True, exist_ok=True)
         (batch_dir / "batch.json").write_text("{}")
-        (batch_dir / "journal.jsonl").write_text("".join(event.model_dump_json() + "\n" for event in self.events))
+        (batch_dir / "journal.jsonl").write_bytes(b"".join(encode(event) + b"\n" for event in self.events))
         return batch_dir

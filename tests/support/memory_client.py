@@ -5,6 +5,7 @@ import asyncio
 from quorum_engine.campaign.client import RunFile
 from quorum_engine.contracts import journal as j
 from quorum_engine.contracts.control import Reply
+from quorum_engine.contracts.record import checked
 from quorum_engine.sandbox import layout
 from quorum_engine.trace.session_file import encode
 
@@ -18,7 +19,7 @@ class MemoryClient:
         scenarios = [j.ScenarioInfo(name=each) if isinstance(each, str) else each for each in scenarios]
         arms = [j.ArmInfo(name=each, agent=each) if isinstance(each, str) else each for each in arms]
         self.journal = [
-            j.Opened(at=T0, batch_id="batch-1", scenarios=scenarios, arms=arms, **opened),
+            checked(j.Opened(at=T0, batch_id="batch-1", scenarios=scenarios, arms=arms, **opened)),
             j.EngineChanged(at=T0, status="up"),
         ]
         self.read_only = read_only
@@ -33,7 +34,7 @@ class MemoryClient:
         self._news = asyncio.Event()
 
     def emit(self, *events):
-        self.journal += events
+        self.journal += map(checked, events)
         self._announce()
 
     def start(self, scenario, arm, slot=0, *, ago=0, phase="agent", host="local"):

@@ -4,6 +4,7 @@ import random
 
 from quorum_engine.campaign.state import fold
 from quorum_engine.contracts import journal as j
+from quorum_engine.contracts.record import encode
 from quorum_engine.sandbox import layout
 from quorum_engine.store.targets import BATCH_FILE, BATCHES, JOURNAL
 from tests.support.memory_client import MemoryClient
@@ -18,7 +19,7 @@ def store(client, root):
     batch_dir = root / BATCHES / "batch-1"
     batch_dir.mkdir(parents=True)
     (batch_dir / BATCH_FILE).write_text("{}")
-    (batch_dir / JOURNAL).write_text("".join(f"{event.model_dump_json()}\n" for event in client.journal))
+    (batch_dir / JOURNAL).write_bytes(b"".join(encode(event) + b"\n" for event in client.journal))
     verdicts = {(run, layout.VERDICT): verdict.model_dump_json().encode() for run, verdict in client.verdicts.items()}
     for (run, name), data in (client.contents | verdicts).items():
         (root / run / name).parent.mkdir(parents=True, exist_ok=True)

@@ -7,12 +7,12 @@ from operator import attrgetter
 from typing import Any
 
 from quorum_engine.analysis.outcome import wall_seconds
-from quorum_engine.contracts.credential import Labels
 from quorum_engine.contracts.economics import Side
 from quorum_engine.contracts.journal import ArmInfo, Spending
 from quorum_engine.contracts.overview import CostSheet
+from quorum_engine.contracts.terms import Candidate, Final, Mode
 from quorum_engine.contracts.tokens import Tokens
-from quorum_engine.contracts.verdict import Final, Mode, Verdict
+from quorum_engine.contracts.verdict import Verdict
 from quorum_engine.trace.economics import is_lower_bound
 
 
@@ -46,7 +46,7 @@ class Row:
     credential: str | None
     plugin: str | None
     mode: Mode
-    labels: Labels | None
+    labels: Candidate | None
     coding: SideCost
     gauntlet: SideCost
     final: Final | None = None
@@ -94,7 +94,7 @@ def row_of(verdict: Verdict, run_id: str, scenario: str, arm: ArmInfo) -> Row:
         credential=verdict.credential or arm.credential,
         plugin=verdict.plugin,
         mode=verdict.mode,
-        labels=verdict.labels or arm.labels,
+        labels=verdict.labels.candidate if verdict.labels else arm.labels,
         coding=coding,
         gauntlet=_side(qa),
         final=verdict.final,
@@ -116,7 +116,6 @@ def row_without_verdict(run_id: str, scenario: str, arm: ArmInfo, spending: Spen
 def sheet_of(rows: Sequence[Row]) -> CostSheet:
     columns = _columns(Row, rows)
     columns |= {side: _columns(SideCost, columns[side]) for side in ("coding", "gauntlet")}
-    columns["labels"] = [labels and labels.model_dump() for labels in columns["labels"]]
     return CostSheet(columns=columns, aggregate=asdict(aggregate(rows)))
 
 

@@ -1,11 +1,18 @@
 """Boils a verdict down to what views and statistics use, with a label that says where to look."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from quorum_engine.contracts.clock import epoch
-from quorum_engine.contracts.economics import Economics, Side
 from quorum_engine.contracts.errors import Cause, Stage
 from quorum_engine.contracts.journal import Outcome, Spending, Triage
+from quorum_engine.contracts.record import checked
 from quorum_engine.contracts.tokens import Tokens
-from quorum_engine.contracts.verdict import Verdict
+
+if TYPE_CHECKING:
+    from quorum_engine.contracts.economics import Economics, Side
+    from quorum_engine.contracts.verdict import Verdict
 
 _BY_CAUSE: dict[Cause | None, Triage] = {
     "setup-failed": "environment missing",
@@ -36,7 +43,7 @@ _BY_STAGE: dict[Stage, Triage] = {
 
 def outcome_of(verdict: Verdict) -> Outcome:
     agent = verdict.economics.coding_agent if verdict.economics else None
-    return Outcome(
+    outcome = Outcome(
         final=verdict.final,
         reason=verdict.final_reason[:1000],
         stage=verdict.error.stage if verdict.error else None,
@@ -51,6 +58,7 @@ def outcome_of(verdict: Verdict) -> Outcome:
         agent_seconds=verdict.agent_seconds or (agent.duration_ms / 1000 if agent and agent.duration_ms else None),
         regraded_by=verdict.provenance.scenario_digest if verdict.regraded_at else None,
     )
+    return checked(outcome)
 
 
 def triage(verdict: Verdict) -> Triage | None:

@@ -16,6 +16,7 @@ from quorum_engine.contracts.control import Command, Reply, Rerun, Start
 from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.contracts.hosts import Ask, Batch, Value
 from quorum_engine.contracts.journal import EngineChanged, Event
+from quorum_engine.contracts.record import encode
 from quorum_engine.hosts.archive import Packer
 from quorum_engine.hosts.transfer import receive_archive, send_archive
 from quorum_engine.hosts.wire import Refusal, Wire
@@ -67,7 +68,7 @@ class _Service:
             case "files":
                 await self._say(await client.files(run_id))
             case "verdict":
-                await self._say(await client.verdict(run_id))
+                await self._wire.send(Value(), to_json(await client.verdict(run_id)))
             case "history":
                 await self._say(await asyncio.to_thread(_history, client.batch_dir))
             case "send" if ask.command:
@@ -94,7 +95,7 @@ class _Service:
                 known = max(known - len(events), 0)
 
     async def _say(self, value: object) -> None:
-        await self._wire.send(Value(), to_json(value))
+        await self._wire.send(Value(), encode(value))
 
 
 def _history(batch_dir: Path) -> list[Event]:

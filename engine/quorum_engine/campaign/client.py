@@ -2,11 +2,13 @@
 
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from quorum_engine.contracts.control import Command, Reply
 from quorum_engine.contracts.journal import Event
-from quorum_engine.contracts.verdict import Verdict
+
+if TYPE_CHECKING:
+    from quorum_engine.contracts.verdict import Verdict
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +44,7 @@ class BatchClient(Protocol):
     def changes(self, run_id: str) -> AsyncIterator[None]:
         """Yields at once, then whenever a file directly in the run's folder may have changed."""
 
-    async def verdict(self, run_id: str) -> Verdict | None:
+    async def verdict(self, run_id: str) -> "Verdict | None":
         """The newest one, so a regrade's if there is any."""
 
     async def close(self) -> None: ...

@@ -4,12 +4,10 @@ import asyncio
 import hashlib
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 
-from pydantic import TypeAdapter, ValidationError
-
 from quorum_engine.contracts.control import Command, Reply
+from quorum_engine.contracts.record import decode, encode
 from quorum_engine.store.locks import private_folder
 
 MAX_MESSAGE_BYTES = 256 << 20
@@ -44,7 +42,7 @@ class ControlServer:
         try:
             with suppress(ConnectionError, ValueError, asyncio.CancelledError):
                 while (line := await reader.readline()) and self._server.is_serving():
-                    writer.write(self._answer(line).model_dump_json().encode() + b"\n")
+                    writer.write(encode(self._answer(line)) + b"\n")
                     await writer.drain()
         finally:
             self.clients.discard(writer)
@@ -53,9 +51,9 @@ class ControlServer:
 
     def _answer(self, line: bytes) -> Reply:
         try:
-            command = _commands().validate_json(line)
-        except ValidationError as error:
-            return Reply(ok=False, message=f"not a command: {error.errors()[0]['msg']}")
+            command = decode(Command, line)
+        except ValueError as error:
+            return Reply(ok=False, message=f"not a command: {error}")
         return self._obey(command)
 
 
@@ -79,15 +77,11 @@ class Connection:
     async def ask(self, command: Command) -> Reply | None:
         """None if the engine went away without answering."""
         with suppress(ConnectionError):
-            self._writer.write(command.model_dump_json().encode() + b"\n")
+            self._writer.write(encode(command) + b"\n")
             if (line := await self._reader.readline()).endswith(b"\n"):
-                return Reply.model_validate_json(line)
+                reply: Reply = decode(Reply, line)
+                return reply
         return None
 
     def close(self) -> None:
         self._writer.close()
-
-
-@cache
-def _commands() -> TypeAdapter[Command]:
-    return TypeAdapter(Command)

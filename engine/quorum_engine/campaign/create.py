@@ -93,7 +93,7 @@ def opening(draft: Draft, batch_id: str, digests: dict[str, str]) -> j.Opened:
             plugin=arm.plugin.label if arm.plugin else None,
             mode=arm.mode,
             limiter=arm.limiter_key,
-            labels=arm.credential.labels if arm.credential else None,
+            labels=arm.credential.labels.candidate if arm.credential and arm.credential.labels else None,
         )
         for arm in draft.arms.values()
     )

@@ -13,6 +13,7 @@ from quorum_engine.campaign.state import BatchState, fold
 from quorum_engine.contracts import journal as j
 from quorum_engine.contracts.clock import epoch
 from quorum_engine.contracts.errors import ConfigError
+from quorum_engine.contracts.record import checked
 from quorum_engine.store.journal_file import JournalReader
 from quorum_engine.store.runs import read_json, read_verdict
 from quorum_engine.store.targets import BATCH_FILE, JOURNAL, batches, runs_root
@@ -54,7 +55,8 @@ def tsq_events(batch_dir: Path, *, outcomes: bool = True) -> list[j.Event]:
         for (scenario, arm), line in lines.items():
             if line.get("skipped") not in _EXCLUSIONS:
                 events += _attempt(root, j.Ticket(scenario, arm, 0), line, began)
-        return [*events, j.EngineChanged(status="down", at=epoch(header.get("finished_at") or header["started_at"]))]
+        events.append(j.EngineChanged(status="down", at=epoch(header.get("finished_at") or header["started_at"])))
+        return list(map(checked, events))
     except (KeyError, TypeError, ValueError) as error:
         raise ConfigError(f"{batch_dir}: not a batch that quorum can read: {error}") from error
 

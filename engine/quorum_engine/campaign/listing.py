@@ -59,7 +59,7 @@ def _run_line(state: BatchState, run: Run) -> dict[str, Any]:
 def _line(state: BatchState, scenario: str, arm_name: str, run_id: str | None, **more: object) -> dict[str, Any]:
     arm = state.arms[arm_name]
     line: dict[str, Any] = {"scenario": scenario, "coding_agent": arm.agent, "run_id": run_id}
-    optional = {"credential": arm.credential, "labels": arm.labels and arm.labels.model_dump(), **more}
+    optional = {"credential": arm.credential, "labels": arm.labels, **more}
     line |= {key: value for key, value in optional.items() if value}
     return line | {"arm": arm.name, "mode": arm.mode, "final": None}
 

@@ -5,6 +5,7 @@ import time
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import aclosing
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from quorum_engine.campaign import watch
 from quorum_engine.campaign.client import RunFile
@@ -15,11 +16,13 @@ from quorum_engine.campaign.run_files import RunFiles
 from quorum_engine.contracts.control import Command, Reply
 from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.contracts.journal import EngineChanged, Event
-from quorum_engine.contracts.verdict import Verdict
 from quorum_engine.sandbox.spawn import detach_python
 from quorum_engine.store.journal_file import JournalReader
 from quorum_engine.store.runs import read_verdict
 from quorum_engine.store.targets import PLAN, runs_root
+
+if TYPE_CHECKING:
+    from quorum_engine.contracts.verdict import Verdict
 
 ENGINE_LOG = "engine.log"
 START_SECONDS = 300
@@ -99,7 +102,7 @@ class LocalClient:
     def changes(self, run_id: str) -> AsyncIterator[None]:
         return watch.changes(self._root / run_id)
 
-    async def verdict(self, run_id: str) -> Verdict | None:
+    async def verdict(self, run_id: str) -> "Verdict | None":
         try:
             return await asyncio.to_thread(read_verdict, self._root / run_id)
         except ConfigError:

@@ -15,6 +15,7 @@ from quorum_engine.contracts.control import Command, Reply
 from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.contracts.hosts import Ask, Batch, Name, Value
 from quorum_engine.contracts.journal import EngineChanged, Event, HostChanged
+from quorum_engine.contracts.record import decode
 from quorum_engine.contracts.settings import HostSettings
 from quorum_engine.contracts.verdict import Verdict
 from quorum_engine.hosts.tether import OnChange
@@ -23,6 +24,7 @@ from quorum_engine.hosts.transport import RunLost
 from quorum_engine.hosts.wire import LinkDown, Refusal, Wire
 
 _RETRY_SECONDS = 0.2
+_UNREADABLE = "the host's answer cannot be read"
 
 
 class RemoteClient:
@@ -128,7 +130,7 @@ class RemoteClient:
             await asyncio.sleep(_RETRY_SECONDS)
 
     async def verdict(self, run_id: str) -> Verdict | None:
-        found: Verdict | None = _parsed(Verdict | None, await self._call(Ask(method="verdict", run_id=run_id)))
+        found: Verdict | None = _validated(Verdict | None, await self._call(Ask(method="verdict", run_id=run_id)))
         return found
 
     @asynccontextmanager
@@ -161,7 +163,7 @@ class RemoteClient:
                 else:
                     wire = unless_kept.enter_context(await self._reach())
                     await wire.send(Batch(name=self.batch))
-                    self.batch = _parsed(Name, (await wire.expect(Value))[1])
+                    self.batch = _validated(Name, (await wire.expect(Value))[1])
                 yield wire
             except LinkDown:
                 self._drop_idle()
@@ -196,9 +198,16 @@ def journalled(events: Iterable[Event]) -> int:
 
 def _parsed(kind: Any, text: bytes) -> Any:
     try:
+        return decode(kind, text)
+    except ValueError as error:
+        raise Refusal(f"{_UNREADABLE}: {error}") from error
+
+
+def _validated(kind: Any, text: bytes) -> Any:
+    try:
         return _adapter(kind).validate_json(text)
     except ValidationError as error:
-        raise Refusal(f"the host's answer cannot be read: {error.errors()[0]['msg']}") from error
+        raise Refusal(f"{_UNREADABLE}: {error.errors()[0]['msg']}") from error
 
 
 @cache

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Callable
 from datetime import date
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, cast
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from quorum_engine.contracts.base import Authored
+from quorum_engine.contracts.terms import Candidate
 
 Api = Literal["openai-chat", "openai-responses", "anthropic", "gemini", "mantle"]
 Auth = Literal["api-key", "subscription", "oauth", "bedrock-bearer"]
@@ -83,6 +84,10 @@ class Labels(Authored):
     preset_version_id: Uuid
     is_byok: bool
     catalog_as_of: Day
+
+    @property
+    def candidate(self) -> Candidate:
+        return cast(Candidate, self.model_dump())
 
 
 class Prices(Authored):

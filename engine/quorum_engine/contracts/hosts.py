@@ -1,9 +1,12 @@
 """What an engine and a remote worker say to each other. A conversation is one request and what follows from it."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field
+import msgspec
+from pydantic import Field, GetPydanticSchema
+from pydantic_core import core_schema
 
 from quorum_engine.contracts.base import Shape
 from quorum_engine.contracts.control import Command
@@ -18,6 +21,13 @@ Name = Annotated[str, Field(pattern=r"^[^/\x00.][^/\x00]*$", max_length=255)]
 Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{16,64}$")]
 Variables = Annotated[dict[str, str], Field(repr=False)]
 """Keys among them, so a message that has these is never stored or logged."""
+AS_RECORD = GetPydanticSchema(
+    lambda kind, _: core_schema.no_info_plain_validator_function(
+        partial(msgspec.convert, type=kind),
+        serialization=core_schema.plain_serializer_function_ser_schema(msgspec.to_builtins),
+    )
+)
+"""Marks a field that holds a Record."""
 
 
 class Parcel(Shape):
@@ -100,7 +110,7 @@ class Attend(Shape):
     variables: Variables = {}
     credentials: str
     started: float
-    spending: Spending
+    spending: Annotated[Spending, AS_RECORD]
     mirrored: dict[str, int] = {}
     """How much of each growing file the engine has."""
 
@@ -114,7 +124,7 @@ class Progress(Shape):
 
     say: Literal["progress"] = "progress"
     phase: Phase
-    spending: Spending
+    spending: Annotated[Spending, AS_RECORD]
     throttles: int
     retry_after: float | None
     serial: int
@@ -181,7 +191,7 @@ class Ask(Shape):
     path: str = ""
     offset: int = 0
     size: int = 0
-    command: Command | None = None
+    command: Annotated[Command | None, AS_RECORD] = None
     variables: Variables = {}
 
 

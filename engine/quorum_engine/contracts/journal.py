@@ -1,16 +1,14 @@
 """`journal.jsonl`: every change in a batch's state, one event a line."""
 
 import time
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import Annotated, Literal, NamedTuple
 
-from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
+from msgspec import Meta, field
 
-from quorum_engine.contracts.base import Shape
-from quorum_engine.contracts.credential import Labels
 from quorum_engine.contracts.errors import Cause, Stage
-from quorum_engine.contracts.sample import StopRule
+from quorum_engine.contracts.record import Record
+from quorum_engine.contracts.terms import Candidate, Final, Mode, StopRule
 from quorum_engine.contracts.tokens import Tokens
-from quorum_engine.contracts.verdict import Final, Mode
 
 JOURNAL_VERSION = 1
 MAX_RUNS = 1_000_000
@@ -22,8 +20,9 @@ Holdup = Literal["stopped", "rate-limited", "auth", "budget", "smoke", "settled"
 """Why a planned run was not started."""
 HostStatus = Literal["connecting", "installing", "up", "away", "lost"]
 """A host is `away` while it is waited for, and `lost` once it has stayed away too long."""
-Seconds = Annotated[float, Field(gt=-1e12, lt=1e12)]
+Seconds = Annotated[float, Meta(gt=-1e12, lt=1e12)]
 """Below zero only if the clock was set back."""
+PositiveInt = Annotated[int, Meta(gt=0)]
 
 
 class Ticket(NamedTuple):
@@ -31,10 +30,10 @@ class Ticket(NamedTuple):
 
     scenario: str
     arm: str
-    slot: NonNegativeInt
+    slot: Annotated[int, Meta(ge=0)]
 
 
-class ScenarioInfo(Shape):
+class ScenarioInfo(Record, frozen=True, kw_only=True):
     name: str
     title: str = ""
     tags: tuple[str, ...] = ()
@@ -42,24 +41,24 @@ class ScenarioInfo(Shape):
     digest: str | None = None
 
 
-class ArmInfo(Shape):
+class ArmInfo(Record, frozen=True, kw_only=True):
     name: str
     agent: str
     credential: str | None = None
     plugin: str | None = None
     mode: Mode = "live"
     limiter: str = ""
-    labels: Labels | None = None
+    labels: Candidate | None = None
 
 
-class Excluded(Shape):
+class Excluded(Record, frozen=True, kw_only=True):
     scenario: str
     arm: str
     reason: Exclusion
     detail: str = ""
 
 
-class Spending(Shape):
+class Spending(Record, frozen=True, kw_only=True):
     """What one run has spent so far. The dollars are a lower bound when `unpriced` is set."""
 
     agent_usd: float | None = None
@@ -92,7 +91,7 @@ Triage = Literal[
 ]
 
 
-class Outcome(Shape):
+class Outcome(Record, frozen=True, kw_only=True):
     """The part of a verdict that views and statistics need."""
 
     final: Final
@@ -101,7 +100,7 @@ class Outcome(Shape):
     cause: Cause | None = None
     triage: Triage | None = None
     score: float | None = None
-    spending: Spending = Field(default_factory=Spending)
+    spending: Spending = Spending()
     turns: int | None = None
     changed_files: int | None = None
     diff_lines: int | None = None
@@ -111,12 +110,15 @@ class Outcome(Shape):
     """The digest of the scenario that a regrade used."""
 
 
-class _Event(Shape):
-    at: float = Field(default_factory=time.time)
+class _Event(Record, frozen=True, kw_only=True, tag_field="event"):
+    at: float = field(default_factory=time.time)
+
+    @property
+    def event(self) -> str:
+        return str(self.__struct_config__.tag)
 
 
-class Opened(_Event):
-    event: Literal["opened"] = "opened"
+class Opened(_Event, frozen=True, kw_only=True, tag="opened"):
     version: int = JOURNAL_VERSION
     batch_id: str
     title: str = ""
@@ -129,114 +131,98 @@ class Opened(_Event):
     baseline: str | None = None
     stop_rule: StopRule | None = None
 
-    @model_validator(mode="after")
-    def _is_a_grid(self) -> Self:
+    def __post_init__(self) -> None:
         scenarios, arms = {one.name for one in self.scenarios}, {one.name for one in self.arms}
         if len(scenarios) * len(arms) * self.repeat > MAX_RUNS:
             raise ValueError(f"it plans more than {MAX_RUNS:,} runs")
         if any(cell.scenario not in scenarios or cell.arm not in arms for cell in self.excluded):
             raise ValueError("it excludes a cell that it does not have")
-        return self
 
 
-class EngineChanged(_Event):
+class EngineChanged(_Event, frozen=True, kw_only=True, tag="engine"):
     """`lost` is never written: a client adds it when it finds that the engine died."""
 
-    event: Literal["engine"] = "engine"
     status: Literal["up", "down", "lost"]
     pid: int | None = None
 
 
-class Queued(_Event):
+class Queued(_Event, frozen=True, kw_only=True, tag="queued"):
     """A ticket one past a cell's last slot adds an extra slot."""
 
-    event: Literal["queued"] = "queued"
     tickets: tuple[Ticket, ...]
 
 
-class Skipped(_Event):
-    event: Literal["skipped"] = "skipped"
+class Skipped(_Event, frozen=True, kw_only=True, tag="skipped"):
     tickets: tuple[Ticket, ...]
     reason: Holdup
     detail: str = ""
 
 
-class Started(_Event):
-    event: Literal["started"] = "started"
+class Started(_Event, frozen=True, kw_only=True, tag="started"):
     ticket: Ticket
     run_id: str
     host: str = "local"
 
 
-class Entered(_Event):
-    event: Literal["entered"] = "entered"
+class Entered(_Event, frozen=True, kw_only=True, tag="entered"):
     run_id: str
     phase: Phase | Literal["stopping"]
 
 
-class Spent(_Event):
-    event: Literal["spent"] = "spent"
+class Spent(_Event, frozen=True, kw_only=True, tag="spent"):
     run_id: str
     spending: Spending
 
 
-class Finished(_Event):
-    event: Literal["finished"] = "finished"
+class Finished(_Event, frozen=True, kw_only=True, tag="finished"):
     run_id: str
     outcome: Outcome
 
 
-class Regraded(_Event):
-    event: Literal["regraded"] = "regraded"
+class Regraded(_Event, frozen=True, kw_only=True, tag="regraded"):
     run_id: str
     outcome: Outcome
 
 
-class Collected(_Event):
+class Collected(_Event, frozen=True, kw_only=True, tag="collected"):
     """A lost host came back with the results of a run that had been given up."""
 
-    event: Literal["collected"] = "collected"
     run_id: str
     outcome: Outcome
 
 
-class Leased(_Event):
+class Leased(_Event, frozen=True, kw_only=True, tag="leased"):
     """The most that a remote run may have spent by its end. It is written before the run is allowed more."""
 
-    event: Literal["leased"] = "leased"
     run_id: str
     usd: float
 
 
-class HostChanged(_Event):
-    event: Literal["host"] = "host"
+class HostChanged(_Event, frozen=True, kw_only=True, tag="host"):
     host: str
     status: HostStatus
     detail: str = ""
 
 
-class Adjusted(_Event):
-    event: Literal["adjusted"] = "adjusted"
+class Adjusted(_Event, frozen=True, kw_only=True, tag="adjusted"):
     jobs: PositiveInt | None = None
     paused: bool | None = None
     budget_usd: float | None = None
 
 
-class Cooling(_Event):
+class Cooling(_Event, frozen=True, kw_only=True, tag="cooling"):
     """Nothing starts on this limiter before `until`."""
 
-    event: Literal["cooling"] = "cooling"
     limiter: str
     until: float
 
 
-class Noted(_Event):
-    event: Literal["noted"] = "noted"
+class Noted(_Event, frozen=True, kw_only=True, tag="noted"):
     run_id: str
     text: str
 
 
-Event = Annotated[
+Event = (
     Opened
     | EngineChanged
     | Queued
@@ -251,6 +237,5 @@ Event = Annotated[
     | HostChanged
     | Adjusted
     | Cooling
-    | Noted,
-    Field(discriminator="event"),
-]
+    | Noted
+)

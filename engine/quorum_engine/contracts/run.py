@@ -9,7 +9,7 @@ from quorum_engine.contracts.base import Authored, Shape
 from quorum_engine.contracts.credential import Credential
 from quorum_engine.contracts.scenario import DriverName, Scenario
 from quorum_engine.contracts.settings import SandboxChoice, Settings
-from quorum_engine.contracts.verdict import Mode
+from quorum_engine.contracts.terms import Mode
 
 
 class Plugin(Shape):

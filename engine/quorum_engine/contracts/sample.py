@@ -3,15 +3,13 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from quorum_engine.contracts.verdict import Mode
+from quorum_engine.contracts.terms import Mode
 
 SAMPLES_VERSION = 1
 
 Status = Literal["pass", "fail", "indeterminate", "unfinished", "settled"]
 """`unfinished` is queued, running, skipped or cut short. `settled` was left out by a stopping rule."""
 Origin = Mode | Literal["imported"]
-StopRule = Literal["gate", "race"]
-"""The curtailed pass-rate gate, or the sequential A/B rule."""
 
 
 @dataclass(frozen=True, slots=True)

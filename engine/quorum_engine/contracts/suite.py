@@ -9,8 +9,8 @@ from quorum_engine.contracts.control import MAX_JOBS
 from quorum_engine.contracts.gates import Gates
 from quorum_engine.contracts.journal import MAX_RUNS
 from quorum_engine.contracts.run import Caps
-from quorum_engine.contracts.sample import StopRule
 from quorum_engine.contracts.scenario import DriverName, Tier
+from quorum_engine.contracts.terms import StopRule
 
 
 class ArmChoice(Authored):

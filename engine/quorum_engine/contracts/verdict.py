@@ -9,9 +9,8 @@ from quorum_engine.contracts.base import Shape
 from quorum_engine.contracts.credential import Labels
 from quorum_engine.contracts.economics import Economics
 from quorum_engine.contracts.errors import Cause, RunError, Stage
+from quorum_engine.contracts.terms import Final, Mode
 
-Final = Literal["pass", "fail", "indeterminate"]
-Mode = Literal["live", "rehearsed", "offline"]
 Limit = Literal["time", "turns", "tokens", "cost"]
 
 

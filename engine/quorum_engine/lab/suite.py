@@ -1,7 +1,6 @@
 """Reads a suite file, and lays command-line choices over it."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -29,15 +28,8 @@ def with_flags(suite: Suite, flags: Mapping[str, object]) -> Suite:
     given = {key: value for key, value in flags.items() if value is not None}
     if suite.arms and (clash := next((key for key in _CROSSED if key in given), None)):
         raise ConfigError(f"{_flag(clash)}: the suite {suite.title} names its arms; change them there")
-    with flag_errors():
-        return Suite.model_validate(suite.model_dump(exclude_unset=True) | given)
-
-
-@contextmanager
-def flag_errors() -> Iterator[None]:
-    """Reports a bad field as the flag that set it."""
     try:
-        yield
+        return Suite.model_validate(suite.model_dump(exclude_unset=True) | given)
     except ValidationError as error:
         first = error.errors()[0]
         raise ConfigError(f"{_flag(str(first['loc'][0])) if first['loc'] else 'options'}: {first['msg']}") from error

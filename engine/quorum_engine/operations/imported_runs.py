@@ -9,7 +9,7 @@ import orjson
 
 from quorum_engine.analysis.conduct import conduct_of, error_class
 from quorum_engine.contracts.sample import Group, Origin, Sample, Spend
-from quorum_engine.contracts.verdict import Mode
+from quorum_engine.contracts.terms import Mode
 from quorum_engine.lab.rubric import HIGH_RISK
 from quorum_engine.operations.runs_file import ResultsFile
 from quorum_engine.trace.dialect import Record

@@ -15,8 +15,8 @@ from quorum_engine.campaign.state import BatchState, fold
 from quorum_engine.contracts.control import Adjust, Command, Note, Rerun, Start, Stop
 from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.contracts.journal import Event, Ticket
+from quorum_engine.contracts.record import checked
 from quorum_engine.lab.names import hint
-from quorum_engine.lab.suite import flag_errors
 
 OnEvent = Callable[[BatchState, Event], None]
 
@@ -68,16 +68,20 @@ def rerun_command(
     return Rerun(cells=cells, everything=not (scenarios or arms), only=tuple(only))
 
 
-def adjustment(**changes: float | None) -> Adjust:
-    with flag_errors():
-        return Adjust.model_validate(changes)
+def adjustment(*, jobs: int | None = None, paused: bool | None = None, budget_usd: float | None = None) -> Adjust:
+    try:
+        return Adjust(jobs=jobs, paused=paused, budget_usd=budget_usd)
+    except ValueError as error:
+        raise ConfigError(str(error)) from error
 
 
 async def add_note(root: Path, run_id: str, text: str) -> None:
     if not (batch_dir := batch_of_run(root, run_id)):
         raise ConfigError(f"{run_id}: no batch under {root} has this run")
-    with flag_errors():
-        note = Note(run_id=Path(run_id).name, text=text)
+    try:
+        note = checked(Note(run_id=Path(run_id).name, text=text))
+    except ValueError as error:
+        raise ConfigError(str(error)) from error
     await carry_out(batch_dir, [note])
 
 

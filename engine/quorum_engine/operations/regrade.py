@@ -13,7 +13,8 @@ from quorum_engine.contracts.control import RecordRegrade
 from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.contracts.journal import Phase, Spending
 from quorum_engine.contracts.suite import Suite
-from quorum_engine.contracts.verdict import Final, Verdict
+from quorum_engine.contracts.terms import Final
+from quorum_engine.contracts.verdict import Verdict
 from quorum_engine.operations.operate import carry_out
 from quorum_engine.operations.regrade_orders import Options, Orders
 from quorum_engine.runner.regrade import Grade, Regrade, regrade

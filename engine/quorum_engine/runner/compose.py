@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from quorum_engine.contracts.errors import Cause, Stage
-from quorum_engine.contracts.verdict import CheckRecord, Final, Judgement, Limit, Problem
+from quorum_engine.contracts.terms import Final
+from quorum_engine.contracts.verdict import CheckRecord, Judgement, Limit, Problem
 
 _LIMITS: dict[Limit, str] = {"time": "time", "turns": "turn", "tokens": "token", "cost": "cost"}
 

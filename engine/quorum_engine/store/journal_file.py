@@ -2,14 +2,12 @@
 
 import os
 from collections.abc import Iterator
-from functools import cache
 from itertools import takewhile
 from pathlib import Path
 
-from pydantic import TypeAdapter, ValidationError
-
 from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.contracts.journal import JOURNAL_VERSION, Event, Opened
+from quorum_engine.contracts.record import checked, decode, encode
 from quorum_engine.store.files import private
 from quorum_engine.store.targets import JOURNAL
 
@@ -47,9 +45,9 @@ class JournalReader:
 
     def _parse(self, line: bytes, number: int) -> Event:
         try:
-            event: Event = _events().validator.validate_json(line)
-        except ValidationError as error:
-            raise ConfigError(f"{self._path}:{number}: not a journal event: {error.errors()[0]['msg']}") from error
+            event: Event = decode(Event, line)
+        except ValueError as error:
+            raise ConfigError(f"{self._path}:{number}: not a journal event: {error}") from error
         if type(event) is Opened and event.version > JOURNAL_VERSION:
             raise ConfigError(f"{self._path}: version {event.version} comes from a newer quorum; upgrade to read it")
         return event
@@ -63,7 +61,8 @@ class JournalWriter:
         self._file.truncate(intact)
 
     def append(self, event: Event) -> None:
-        rest = memoryview(event.model_dump_json(exclude_none=True).encode() + b"\n")
+        """Raises ValueError rather than write a line that could not be read."""
+        rest = memoryview(encode(checked(event)) + b"\n")
         while rest:
             rest = rest[self._file.write(rest) :]
 
@@ -72,8 +71,3 @@ class JournalWriter:
 
     def close(self) -> None:
         self._file.close()
-
-
-@cache
-def _events() -> TypeAdapter[Event]:
-    return TypeAdapter(Event)
