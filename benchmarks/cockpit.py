@@ -31,7 +31,7 @@ from quorum_engine.trace.session_file import encode
 from tests.support.cli import COMMAND
 from tests.support.on_terminal import OnTerminal
 
-ROWS, COLUMNS, EVENTS_A_SECOND, KEYS = 1000, 10, 200, 100
+ROWS, COLUMNS, EVENTS_A_SECOND, KEYS, ROUNDS = 1000, 10, 200, 100, 9
 MINIMAL_APP = """
 from textual.app import App
 from textual.widgets import Static
@@ -94,7 +94,7 @@ class Batch:
 @contextmanager
 def batch(rows=1, columns=1):
     with harness.scratch() as root:
-        made = Batch(root, rows, columns)
+        made = Batch(root / "results", rows, columns)
         with locked(made.folder / LOCK):
             yield made
 
@@ -163,35 +163,53 @@ def time_to(terminal, text):
         return terminal.see(text) - terminal.began
 
 
+def minimal():
+    return time_to(OnTerminal([sys.executable, "-c", MINIMAL_APP]), "pass rate")
+
+
+def in_turns(*timings):
+    """The best of each."""
+    return map(min, zip(*([timing() for timing in timings] for _ in range(ROUNDS)), strict=True))
+
+
 def start(_):
     for rows, columns in ((20, 3), (ROWS, COLUMNS)):
         with batch(rows, columns) as made:
-            minimal = [sys.executable, "-c", MINIMAL_APP]
-            pairs = [(time_to(made.attach(), "pass rate"), time_to(OnTerminal(minimal), "pass rate")) for _ in range(7)]
-        ours, theirs = map(min, zip(*pairs, strict=True))
-        report(f"first frame with the grid; {rows * columns:,} cells", ours, "a minimal app", theirs, 2)
+            grid, home, theirs = in_turns(
+                lambda: time_to(made.attach(), "pass rate"),
+                lambda: time_to(OnTerminal(COMMAND, cwd=made.root.parent), "running"),
+                minimal,
+            )
+        report(f"first frame with the grid; {rows * columns:,} cells", grid, "a minimal app", theirs, 2)
+        report("`quorum` until it lists that batch", home, "a minimal app", theirs, 2)
 
 
 def logs(options):
-    block, toolong = b"".join(exchange(number, 2000) for number in range(4500)), None
-    minimal = min(time_to(OnTerminal([sys.executable, "-c", MINIMAL_APP]), "pass rate") for _ in range(5))
-    for megabytes in (200, 2000):
-        with batch(rows=2) as made:
-            log = made.start(made.tickets[0]) / layout.SESSION
-            with log.open("wb") as file:
-                for _ in range(megabytes * 10**6 // len(block)):
-                    file.write(block)
-                file.write(encode(Said(MAIN, None, "THE-END")))
-                os.fsync(file.fileno())
-            if options.toolong and not toolong:
-                toolong = min(time_to(OnTerminal([options.toolong, log]), "THE-END") for _ in range(5))
-            cold = min(time_to(made.attach(), "THE-END") for _ in range(5))
+    with batch(rows=2) as small, batch(rows=2) as large:
+        log, _ = write_log(small, 200), write_log(large, 2000)
+        *colds, theirs = in_turns(
+            lambda: time_to(small.attach(), "THE-END"),
+            lambda: time_to(large.attach(), "THE-END"),
+            (lambda: time_to(OnTerminal([options.toolong, log]), "THE-END")) if options.toolong else minimal,
+        )
+        beside = ("Toolong on 200 MB", theirs, 0.5) if options.toolong else ("a minimal app's first frame", theirs)
+        for size, made, cold in zip(("200 MB", "2 GB"), (small, large), colds, strict=True):
             with made.attach() as terminal:
                 warm = statistics.median(reopen(terminal) for _ in range(5))
                 memory = psutil.Process(terminal.process.pid).memory_info().rss >> 20
-        beside = ("Toolong on 200 MB", toolong, 0.5) if toolong else ("a minimal app's first frame", minimal)
-        report(f"end of a {megabytes:,} MB log, from process start", cold, *beside)
-        report(f"end of a {megabytes:,} MB log, from a key; {memory} MiB", warm, *beside)
+            report(f"end of a {size} log, from process start", cold, *beside)
+            report(f"end of a {size} log, from a key; {memory} MiB", warm, *beside)
+
+
+def write_log(made, megabytes):
+    block = b"".join(exchange(number, 2000) for number in range(4500))
+    log = made.start(made.tickets[0]) / layout.SESSION
+    with log.open("wb") as file:
+        for _ in range(megabytes * 10**6 // len(block)):
+            file.write(block)
+        file.write(encode(Said(MAIN, None, "THE-END")))
+        os.fsync(file.fileno())
+    return log
 
 
 def reopen(terminal):

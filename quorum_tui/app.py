@@ -10,7 +10,9 @@ from textual import events
 from textual.app import App
 from textual.driver import Driver
 from textual.notifications import SeverityLevel
+from textual.reactive import Reactive
 from textual.screen import Screen
+from textual.theme import Theme
 
 from quorum_engine.campaign.client import BatchClient
 from quorum_tui.keys import key
@@ -43,13 +45,16 @@ class Cockpit(App[Exception], inherit_bindings=False):
         key("q ctrl+c", "quit", "detach", "Leave the cockpit; runs go on", bar=True),
     ]
 
+    theme = Reactive(DARK.name, init=False)  # one that is set later has the styles parsed and the screen drawn twice
+
     def __init__(self, home: Page) -> None:
         super().__init__()
         self._home = home
         self.animation_level = "none"
-        for palette in PALETTES.values():
-            self.register_theme(palette.theme)
-        self.theme = DARK.name
+
+    @property
+    def available_themes(self) -> dict[str, Theme]:
+        return {name: palette.theme for name, palette in PALETTES.items()}
 
     def get_driver_class(self) -> type[Driver]:
         return GuardedDriver

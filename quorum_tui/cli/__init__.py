@@ -1,6 +1,7 @@
 """The `quorum` command. A command's module imports the engine inside its functions, so that `--help` stays quick."""
 
 import sys
+from collections.abc import Sequence
 from importlib import import_module
 from typing import Annotated
 
@@ -12,6 +13,7 @@ from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.sandbox.collector import tune_collector
 from quorum_engine.sandbox.environ import ignore_pydantic_plugins
 from quorum_tui.cli import help_page, output
+from quorum_tui.cli.attaching import has_terminal, home
 from quorum_tui.cli.options import HERE, LabDir
 
 USAGE_ERROR = 64
@@ -44,22 +46,19 @@ def _root(
         raise typer.Exit
     if context.invoked_subcommand:
         context.default_map = {context.invoked_subcommand: {"lab": lab} if lab != HERE else {}}
+    elif has_terminal():
+        home(lab)
     else:
-        from quorum_tui.cli.attaching import has_terminal, home
-
-        if has_terminal():
-            home(lab)
-        else:
-            print(context.get_help())
+        print(context.get_help())
 
 
-def build(word: str | None = None) -> typer.Typer:
+def build(word: str | None = None, groups: Sequence[str] = GROUPS) -> typer.Typer:
     """If `word` names a command, the others are left out: Typer would convert the options of them all."""
     app = typer.Typer(
         cls=help_page.Group, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
     )
     app.callback(invoke_without_command=True)(_root)
-    for name in GROUPS:
+    for name in groups:
         group = _with_help_pages(import_module(f"{__name__}.{name}").app)
         if named := [info for info in group.registered_commands if _name(info) == word]:
             app.registered_groups, app.registered_commands = [], named
@@ -86,7 +85,8 @@ def main() -> None:
     ignore_pydantic_plugins()
     output.forgive_streams()
     try:
-        status = build(*sys.argv[1:2])(standalone_mode=False, prog_name="quorum")
+        app = build(sys.argv[1]) if sys.argv[1:] else build(groups=() if has_terminal() else GROUPS)
+        status = app(standalone_mode=False, prog_name="quorum")
     except ConfigError as error:
         output.complain(str(error))
         status = USAGE_ERROR

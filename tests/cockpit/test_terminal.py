@@ -121,3 +121,15 @@ def test_a_whole_triage_of_the_demo_in_tmux(tmp_path):
         step("q", "left with 0")
     finally:
         tmux("kill-server")
+
+
+@pytest.mark.needs("git", "bash")
+def test_no_screen_waits_for_a_heavy_library(real_batch):
+    screens = ", ".join(f"quorum_tui.screens.{path.stem}" for path in (ROOT / "quorum_tui/screens").glob("[a-z]*.py"))
+    code = f"""if True:
+        import pathlib, sys, quorum_tui.app, quorum_tui.cli, {screens}
+        from quorum_engine.campaign.history import load_state
+        quorum_tui.cli.build("attach")
+        assert load_state(pathlib.Path(sys.argv[1])).cells
+        print(sorted({{"pydantic", "numpy", "yaml", "asyncssh"}} & set(sys.modules)))"""
+    assert subprocess.check_output([sys.executable, "-c", code, real_batch], text=True) == "[]\n"
