@@ -128,10 +128,19 @@ def test_a_settled_comparison_stops_the_batch(lab):
 
 
 def test_a_rerun_that_unsettles_the_gate_is_made_good_by_resume(lab):
-    script = f'{COUNTED}case $(wc -l < "$BOARD/starts") in *1) {provider_fails(500)}; exit 1;; *4) ;; *) {WORKS};; esac'
+    script = f'{COUNTED}case $(wc -l < "$BOARD/starts") in *1) {provider_fails(500)}; exit 1;; *[45]) {WORKS};; esac'
     lab.agent(f"{says()}; {script}", "flaky", logged=True)
-    flags = ("--repeat", 4, "--jobs", 1, "--min-pass-rate", 0.6, "--stop-early")
-    assert lab.run_all(*flags, agents="flaky").returncode == 0
-    assert lab.statuses() == ["indeterminate", "pass", "pass", "skipped"]
+    flags = ("--repeat", 4, "--jobs", 1, "--min-pass-rate", 0.5, "--max-indeterminate", 1, "--stop-early")
+    assert lab.run_all(*flags, agents="flaky").returncode == 1
+    assert lab.statuses() == ["indeterminate", "fail", "fail", "skipped"]
     assert lab.quorum("rerun", "--indeterminate").returncode == 2
-    assert (lab.quorum("resume").returncode, lab.statuses()) == (0, ["fail", "pass", "pass", "pass"])
+    assert (lab.quorum("resume").returncode, lab.statuses()) == (0, ["pass", "fail", "fail", "pass"])
+
+
+def test_a_gate_does_not_pass_on_the_few_runs_that_were_graded(stubs):
+    stubs.scenario("one")
+    stubs.agent(f'if mkdir "$BOARD/first"; then {WORKS}; {says()}; else {provider_fails(500)}; exit 1; fi', logged=True)
+    ran = stubs.run_all("--repeat", 3, "--jobs", 1, "--sandbox", "none", "--min-pass-rate", 0.8, "--stop-early")
+    assert (ran.returncode, stubs.statuses()) == (2, ["pass", "indeterminate", "indeterminate"]), ran.stdout
+    assert "rerun --indeterminate" in " ".join(ran.stdout.split())
+    assert stubs.quorum("gate", "--min-pass-rate", 0.8, "--max-indeterminate", 2).returncode == 0

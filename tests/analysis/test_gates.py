@@ -1,6 +1,7 @@
 import pytest
 
 from quorum_engine.analysis.gates import rule
+from quorum_engine.analysis.signals import signals
 from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.contracts.gates import Gates
 from quorum_engine.contracts.run import Caps
@@ -62,7 +63,19 @@ def test_a_regression_equal_to_its_limit_passes(limit, equal, beyond):
     ("arm", "limits", "expected"),
     [
         (group("PPPF"), {"min_pass_rate": 0.75}, 0),
-        (group("PPPI"), {"min_pass_rate": 1}, 0),
+        (group("PPPI"), {"min_pass_rate": 0.75}, 0),
+        (group("PPPI"), {"min_pass_rate": 1}, 2),
+        (group("PPPI"), {"min_pass_rate": 1, "max_indeterminate": 1}, 0),
+        (group("PP" + "I" * 18), {"min_pass_rate": 0.8}, 2),
+        (group("FF" + "I" * 18), {"min_pass_rate": 0.8}, 2),
+        (group("PFFI"), {"min_pass_rate": 0.51}, 1),
+        (group("PPPI", "PPPP"), {"min_pass_hat_k": 0.75, "k": 2}, 0),
+        (group("PPII", "PPPP"), {"min_pass_hat_k": 0.75, "k": 2}, 2),
+        (group("PPPI", "PPPP", tags=RISKY), {"min_pass_rate": 0.5}, 0),
+        (group("PPPP", "PPPI", tags=RISKY), {"min_pass_rate": 0.5}, 2),
+        (measured("PI"), {"min_score": 50}, 2),
+        (measured("PI", score=40), {"min_score": 50}, 1),
+        (measured("PPPI"), {"min_pass_rate": 0.75, "max_diff_lines": 100}, 0),
         (group("PPPI"), {"min_pass_rate": 1, "max_indeterminate": 0}, 1),
         (group("PPPI"), {"max_indeterminate": 0.25}, 0),
         (group("PPII"), {"max_indeterminate": 1}, 1),
@@ -107,7 +120,21 @@ def test_nothing_to_gate_blocks():
 
 
 def test_a_pass_names_the_runs_that_it_leaves_aside():
-    assert "leaving aside 3 runs" in rule([group("PIII")], Gates(min_pass_rate=1)).sentence
+    assert "leaving aside 3 runs" in rule([group("PIII")], Gates(min_pass_rate=0.25)).sentence
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "expected"),
+    [("PPPP", "PPPI", 0), ("PPPP", "PIII", 2), ("FIII", "PFFF", 2), ("PPPI", "PFFF", 1), ("PIII", "PPPP", 0)],
+)
+def test_indeterminate_runs_on_either_side_block_a_change_that_they_could_turn(before, now, expected):
+    assert code(group(now), baseline=group(before), min_pass_rate_delta=-0.25) == expected
+    assert code(group(now), baseline=group(before), min_pass_rate_delta=-0.25, max_indeterminate=3) != 2
+
+
+@pytest.mark.parametrize(("runs", "blocks"), [("PPPPI", False), ("PPIII", True)])
+def test_a_signal_blocks_if_indeterminate_runs_could_turn_it(runs, blocks):
+    assert signals([group(runs)], "pass@1", 1, 0.8, 0)["signals"][0]["blocking"] == blocks
 
 
 def test_a_near_miss_shows_the_digits_that_matter():

@@ -99,10 +99,8 @@ def test_stopping_never_turns_a_failure_into_a_pass_nor_the_reverse(table, limit
     batch = Batch([f"s{number}" for number in range(len(table))], "a", len(table[0]), gates, tags=tags)
     batch.play(lambda ticket: STATUSES[table[int(ticket.scenario[1:])][ticket.slot]])
     whole = rule([group(*table, tags=tags)], gates)
-    if whole.status == "blocked":  # by a scenario that gave no result, which the stop may have spared
-        assert any(set(letters) == {"I"} for letters in table)
-    else:
-        assert batch.ruling.status == whole.status
+    spared_a_lost_scenario = whole.status == "blocked" and any(set(letters) == {"I"} for letters in table)
+    assert batch.ruling.status == whole.status or spared_a_lost_scenario
 
 
 @pytest.mark.parametrize(("rate", "saved", "passed"), [(0.3, 0.64, 0), (0.8, 0.13, 0.63), (1, 0.2, 1)])

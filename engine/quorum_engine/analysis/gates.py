@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from quorum_engine.analysis.comparison import some
 from quorum_engine.analysis.gate_checks import Check, Standing, budget_checks, ids, per_run_checks, places, runs
+from quorum_engine.analysis.lost_runs import doubt, either_way, lost_runs
 from quorum_engine.analysis.regression import baseline_checks
 from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.contracts.gates import Gates, flag
@@ -33,9 +34,14 @@ def rule(groups: Sequence[Group], gates: Gates, baselines: Sequence[Group] = (),
     budgeted, compared = held(groups, gates)
     capped = Gates(max_turns=caps.max_turns, max_tokens_per_task=caps.max_tokens) if caps else Gates()
     checks, free = list[Check](), []
+
+    def limit_checks(group: Group, earlier: Sequence[Group]) -> list[Check]:
+        found = list(budget_checks(group, gates)) if group.label in budgeted else []
+        return [*found, *(baseline_checks(group, gates, earlier) if group.label in compared else ())]
+
     for group in groups:
-        own = list(budget_checks(group, gates)) if group.label in budgeted else []
-        own += baseline_checks(group, gates, baselines) if group.label in compared else ()
+        tolerant = group.label in budgeted and gates.max_indeterminate is not None
+        own = limit_checks(group, baselines) if tolerant else list(either_way(limit_checks, group, baselines))
         if group.label in budgeted | compared:
             weighed = {check.gate for check in own}
             own += [*_gaps(group, weighed), *_failures(group, weighed)]
@@ -100,11 +106,14 @@ def _failures(group: Group, weighed: set[str]) -> Iterator[Check]:
         yield _verdicts(group, weighed)
         return
     if lost := _unweighed_indeterminate(group, weighed):
-        reason = f"{runs(len(lost))} ended indeterminate ({places(lost)}), which only --max-indeterminate limits"
+        reason = f"{runs(len(lost))} ended indeterminate ({places(lost)}), which enter no rate"
         yield Check(group.label, "indeterminate", "pass", reason, len(lost))
     if risky := high_risk_failures(group):
         reason = f"a {HIGH_RISK} scenario failed, which no other can offset: {places(risky)}"
         yield Check(group.label, "high_risk", "fail", reason, runs=ids(risky))
+    elif unsure := [sample for sample in lost if is_high_risk(group.tags.get(sample.scenario, ()))]:
+        reason = f"no {HIGH_RISK} scenario failed, but {doubt(unsure)}"
+        yield Check(group.label, "high_risk", "blocked", reason, runs=ids(unsure))
     if not by_rate and (unseen := [sample for sample in failed if sample.score in (None, 100)]):
         reason = f"{runs(len(unseen))} failed for a cause that the score does not show ({places(unseen)})"
         yield Check(group.label, "verdicts", "fail", reason, runs=ids(unseen))
@@ -123,7 +132,7 @@ def _verdicts(group: Group, weighed: set[str]) -> Check:
 
 
 def _unweighed_indeterminate(group: Group, weighed: set[str]) -> list[Sample]:
-    return [one for one in group.samples if one.status == "indeterminate" and "max_indeterminate" not in weighed]
+    return [] if "max_indeterminate" in weighed else lost_runs(group)
 
 
 def _sentence(status: Standing, checks: Sequence[Check]) -> str:

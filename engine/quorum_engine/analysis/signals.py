@@ -6,6 +6,7 @@ from typing import Any, Literal
 from quorum_engine.analysis import estimators as e
 from quorum_engine.analysis.gate_checks import against, number, places, shortfall, within
 from quorum_engine.analysis.gates import high_risk_failures
+from quorum_engine.analysis.lost_runs import as_if
 from quorum_engine.contracts.clock import iso
 from quorum_engine.contracts.sample import Group
 
@@ -40,7 +41,11 @@ def _judged(group: Group, scenarios: list[e.Count], metric: Metric, k: int, thre
     why = shortfall(group) or ("the agent was unavailable" if group.unavailable else None)
     if why or value is None or all(one.runs < k for one in scenarios):
         return False, f"cannot be computed: {why or f'no scenario has {k} graded runs'}"
-    return within("min_", value, threshold), f"is {against('min_', value, threshold)}"
+    holds, said = within("min_", value, threshold), f"is {against('min_', value, threshold)}"
+    worst = e.mean(_least(e.count(samples), metric, k) for samples in as_if(group, "fail").by_scenario().values())
+    if holds and not within("min_", worst or 0, threshold):
+        return False, f"{said}, but its indeterminate runs could change that"
+    return holds, said
 
 
 def _least(one: e.Count, metric: Metric, k: int) -> float:

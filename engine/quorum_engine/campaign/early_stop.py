@@ -40,8 +40,9 @@ def refuse_ruleless(suite: Suite, arms: Collection[str]) -> None:
 class _Gate:
     """One arm against the least pass rate."""
 
-    def __init__(self, cells: _Cells, limit: float) -> None:
-        self._limit = limit
+    def __init__(self, cells: _Cells, limit: float, tolerant: bool) -> None:
+        """Unless it is `tolerant` of indeterminate runs, they stay open, as they do for the gate itself."""
+        self._limit, self._tolerant = limit, tolerant
         self._reach = Reach({name: len(slots) for name, slots in cells.items()})
         self._waiting = deque(slot for row in zip(*cells.values(), strict=True) for slot in row)
         self._met: bool | None = None
@@ -50,7 +51,8 @@ class _Gate:
         while self._met is None and self._waiting and _has_ended(self._waiting[0]):
             slot = self._waiting.popleft()
             counted.add(slot.ticket)
-            self._reach.add(slot.ticket.scenario, status_of(slot))
+            if self._tolerant or status_of(slot) != "indeterminate":
+                self._reach.add(slot.ticket.scenario, status_of(slot))
             self._met = self._reach.meets(self._limit) if status_of(slot) != "indeterminate" else None
         return self._met
 
@@ -122,7 +124,7 @@ class EarlyStop:
         self._counted: set[j.Ticket] = set()
         self._baseline = baseline_of(state)
         self._pass_rates = {
-            arm: _Gate(cells, limit)
+            arm: _Gate(cells, limit, self._gates.max_indeterminate is not None)
             for arm, cells in self._cells.items()
             if limit is not None and is_named(group_of(state.arms[arm]), self._gates.budget_agents)
         }
