@@ -5,15 +5,19 @@ GLYPHS = {"pass": "✓", "fail": "✗", "indeterminate": "⊘"}
 COLOURS = {"pass": "green", "fail": "red", "indeterminate": "yellow"}
 
 
-def dollars(usd: float | None) -> str:
+def dollars(usd: float | None, lower_bound: bool = False) -> str:
     if usd is None:
         return MISSING
+    if lower_bound:
+        return f"≥${usd:,.2f}"
     return "<$0.01" if 0 < usd < 0.005 else f"{'-' if usd < 0 else ''}${abs(usd):,.2f}"
 
 
-def tokens(count: int | None) -> str:
+def tokens(count: int | None, lower_bound: bool = False) -> str:
     if not count:
         return MISSING
+    if lower_bound:
+        return f"≥{tokens(count)}"
     return str(count) if count < 1000 else f"{count / 1000:.0f}K" if count < 999_500 else f"{count / 1e6:.1f}M"
 
 

@@ -65,7 +65,7 @@ def tally(console: Console, state: BatchState) -> None:
 
 
 def cost(spending: Spending) -> str | None:
-    return overview_view.cost(spending.usd, spending.unpriced)
+    return overview_view.cost(spending.usd, spending.is_lower_bound)
 
 
 def _counts(counts: Tally) -> dict[str, Any]:

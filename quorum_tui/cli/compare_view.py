@@ -47,14 +47,15 @@ def _figures(found: Comparison) -> list[Row]:
     ]
     if found.a.indeterminate or found.b.indeterminate:
         rows.append(both("indeterminate", lambda side: f"{side.indeterminate:,}"))
-    changes: list[tuple[str, Change | None, Callable[[float], str]]] = [
+    changes: list[tuple[str, Change | None, Callable[[float, bool], str]]] = [
         ("cost a run", found.cost_usd, figures.dollars),
-        ("tokens a run", found.tokens, lambda tokens: figures.tokens(round(tokens))),
-        ("time a run", found.seconds, figures.duration),
+        ("tokens a run", found.tokens, lambda tokens, cut: figures.tokens(round(tokens), cut)),
+        ("time a run", found.seconds, lambda seconds, _: figures.duration(seconds)),
     ]
     for title, change, shown in changes:
         if change and (change.a or change.b):
-            rows.append((title, shown(change.a), shown(change.b), f"{change.ratio - 1:+z,.0%}" if change.ratio else ""))
+            a, b = shown(change.a, found.a.lower_bound), shown(change.b, found.b.lower_bound)
+            rows.append((title, a, b, f"{change.ratio - 1:+z,.0%}" if change.ratio and "≥" not in a + b else ""))
     return rows
 
 

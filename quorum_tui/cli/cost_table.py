@@ -73,9 +73,10 @@ def _plain(runs: Columns) -> Shown:
 
 
 def _attested(runs: Columns) -> Shown:
-    coding, charges = runs["coding"], zip(runs["labels"], runs["charged_cost_usd"], strict=True)
+    coding = runs["coding"]
+    charges = zip(runs["labels"], runs["charged_cost_usd"], coding["lower_bound"], strict=True)
     return {
-        "charged": [UNPRICED if labels and usd is None else dollars(usd) for labels, usd in charges],
+        "charged": [UNPRICED if labels and usd is None else dollars(usd, cut) for labels, usd, cut in charges],
         "estimated": _agent_costs(runs),
         "delta": _each(dollars, runs["cost_delta_usd"]),
         "input": _each(tokens, coding["tokens_input"]),
@@ -98,7 +99,7 @@ def _qa_costs(side: Columns) -> list[str]:
 
 def _costs(side: Columns) -> list[str]:
     costs = zip(side["unpriced"], side["lower_bound"], side["est_cost_usd"], strict=True)
-    return [UNPRICED if unpriced else "≥" + dollars(usd) if cut else dollars(usd) for unpriced, cut, usd in costs]
+    return [UNPRICED if unpriced else dollars(usd, cut) for unpriced, cut, usd in costs]
 
 
 def _cache_share(read: int | None, fresh: int | None) -> str:

@@ -55,7 +55,7 @@ def _leaderboard(console: Console, summaries: Sequence[Summary], k: int) -> None
         (
             one.label,
             *_rates(one, k),
-            dollars(one.cost_per_pass_usd or None),
+            dollars(one.cost_per_pass_usd or None, one.lower_bound),
             duration(one.mean_seconds),
             _bar(one) if roomy else "",
         )
@@ -77,7 +77,8 @@ def _rates(one: Rates, k: int) -> Row:
 
 def _means(one: Rates) -> Row:
     score = MISSING if one.mean_score is None else _whole(one.mean_score / 100)
-    return score, dollars(one.mean_cost_usd or None), tokens(round(one.mean_tokens or 0)), duration(one.mean_seconds)
+    used = dollars(one.mean_cost_usd or None, one.lower_bound), tokens(round(one.mean_tokens or 0), one.lower_bound)
+    return score, *used, duration(one.mean_seconds)
 
 
 def _whole(share: float) -> str:
@@ -105,24 +106,25 @@ def _cell(one: Rates) -> Text:
 
 
 def _scorecard(console: Console, arms: Sequence[ArmMetrics]) -> None:
-    cards = [dict(_card(arm.assessment)) for arm in arms]
+    cards = [dict(_card(arm.assessment, arm.summary.lower_bound)) for arm in arms]
     titles = {title for card in cards for title, value in card.items() if value != MISSING}
     order = dict.fromkeys(title for card in cards for title in card)
     rows = [(title, *(card.get(title, MISSING) for card in cards)) for title in order if title in titles]
     _section(console, ("scorecard", *(arm.summary.label for arm in arms)), rows if len(rows) > 1 else ())
 
 
-def _card(one: Assessment) -> Iterator[tuple[str, str]]:
+def _card(one: Assessment, lower_bound: bool) -> Iterator[tuple[str, str]]:
     for name, entry in one.scorecard.items():
-        yield _spoken(name) + (" (proxy)" if name in ("planning", "reflection") else ""), percent(entry.value)
+        bound = "≤" if lower_bound and name == "trajectory_efficiency" and entry.value else ""
+        yield _spoken(name) + (" (proxy)" if name in ("planning", "reflection") else ""), bound + percent(entry.value)
     yield "tool calls without error", percent(one.tool_success_rate)
     for name, value in (*one.dimensions.values.items(), ("weighted", one.dimensions.weighted)):
         yield f"self-reported: {_spoken(name)}", percent(value)
     total = one.trajectory_cost
     yield "total steps", f"{total['steps']:,}" if total["steps"] else MISSING
-    yield "total tokens", tokens(round(total["tokens"] or 0))
+    yield "total tokens", tokens(round(total["tokens"] or 0), lower_bound)
     yield "total cache reads", tokens(round(total["cache_read_tokens"] or 0))
-    yield "total cost", dollars(total["cost"] or None)
+    yield "total cost", dollars(total["cost"] or None, lower_bound)
     yield "total time", duration((total["duration_ms"] or 0) / 1000)
     yield from _counted("not passed", one.triage)
     yield from _counted("error class", one.error_breakdown if one.error_breakdown.keys() != {"unknown"} else {})
@@ -165,6 +167,8 @@ def _notes(arm: ArmMetrics) -> Iterator[str]:
         yield f"{one.label}: left out of pass@{one.k} and pass^{one.k} for too few runs: {some(one.too_few_runs)}"
     if one.changed_scenarios:
         yield f"{one.label} pools different versions of {some(one.changed_scenarios)}"
+    if len(one.judges) > 1:
+        yield f"{one.label} pools the verdicts of different judges: {some(one.judges)}"
     if probe and probe.p_value is not None and not probe.stable_variance_ok:
         yield f"{one.label} is unstable: its buckets differ by more than chance ({chance(probe.p_value)})"
     if probe and probe.consistent is False:

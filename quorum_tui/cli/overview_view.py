@@ -51,8 +51,8 @@ def tally(console: Console, standing: Standing) -> None:
         console.print(safe_line(note), soft_wrap=True)
 
 
-def cost(usd: float, unpriced: bool) -> str | None:
-    if unpriced:
+def cost(usd: float, lower_bound: bool) -> str | None:
+    if lower_bound:
         return f"at least {figures.dollars(usd)}" if usd else "unpriced"
     return figures.dollars(usd) if usd else None
 
@@ -63,7 +63,7 @@ def _notes(standing: Standing) -> Iterator[str]:
     unpriced = standing["unpriced_runs"]
     if spent := cost(standing["spent_usd"], bool(unpriced)):
         budget = f" of {figures.dollars(standing['budget_usd'])}" if standing["budget_usd"] else ""
-        gap = f" (incomplete: {figures.count(unpriced, 'run')} unpriced)" if unpriced else ""
+        gap = f" (incomplete: {figures.count(unpriced, 'run')} not fully priced)" if unpriced else ""
         kind = "spent" if "live" in standing["modes"].values() else "simulated spend, no money"
         yield f"{kind}: {spent}{budget}{gap}"
     if extra := standing["extra"]:

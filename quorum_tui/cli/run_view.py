@@ -102,13 +102,14 @@ def _economics(console: Console, verdict: Verdict) -> None:
             _row(console, label, _side(side) if side else None)
         if economics.coding_agent and economics.gauntlet:
             total = economics.total_est_cost_usd
-            _row(console, "  total", "incomplete" if total is None else figures.dollars(total))
+            _row(console, "  total", "incomplete" if total is None else figures.dollars(total, economics.partial))
 
 
 def _side(side: Side) -> str:
     tokens = side.tokens
     buckets = {"in": tokens.input, "out": tokens.output, "cache write": tokens.cache_create, "read": tokens.cache_read}
-    cost = "unpriced" if side.has_unpriced_model or side.est_cost_usd is None else figures.dollars(side.est_cost_usd)
+    known = figures.dollars(side.est_cost_usd, side.uncounted is not None)
+    cost = "unpriced" if side.has_unpriced_model or side.est_cost_usd is None else known
     split = ", ".join(f"{figures.tokens(count)} {name}" for name, count in buckets.items() if count)
     return " · ".join(filter(None, (cost, split, side.model)))
 

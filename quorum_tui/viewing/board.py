@@ -64,7 +64,9 @@ def _figures(standing: "Standing", summary: "Summary") -> list[Span]:
         (f"{low.removesuffix('%')}–{high}" if summary.runs else figures.MISSING, ""),
         (f"{summary.passes:,}/{summary.runs:,}", ""),
         (f"{summary.indeterminate or ''}", "indeterminate"),
-        (figures.dollars(standing.cost_per_pass_usd or None), "") if real else ("no spend", "dim"),
+        (figures.dollars(standing.cost_per_pass_usd or None, standing.lower_bound), "")
+        if real
+        else ("no spend", "dim"),
         (figures.duration(standing.mean_seconds), ""),
     ]
 

@@ -136,8 +136,7 @@ def _fact(fact: tuple[str, str]) -> Line:
 def _side(title: str, side: Side, real: bool) -> Iterator[Line]:
     yield _heading(title)
     if real:
-        bound = "≥" if side.has_unpriced_model and side.est_cost_usd is not None else ""
-        yield _fact(("cost", bound + figures.dollars(side.est_cost_usd)))
+        yield _fact(("cost", figures.dollars(side.est_cost_usd, side.has_unpriced_model or side.uncounted is not None)))
     tokens = side.tokens
     buckets = {"input": tokens.input, "cache write": tokens.cache_create, "cache read": tokens.cache_read}
     for name, count in (buckets | {"output": tokens.output}).items() if tokens.total else ():

@@ -111,8 +111,8 @@ def cost(state: BatchState, run: Run) -> str:
 
 def spent(spending: Spending) -> str:
     if spending.agent_usd is None and spending.qa_usd is None:
-        return "cost unknown" if spending.unpriced else ""
-    return ("≥" if spending.unpriced else "") + figures.dollars(spending.usd)
+        return "cost unknown" if spending.is_lower_bound else ""
+    return figures.dollars(spending.usd, spending.is_lower_bound)
 
 
 def why_no_run(cell: Cell) -> tuple[str, str]:

@@ -31,13 +31,13 @@ Data = dict[str, Any]
 def headline(state: BatchState, row: Row) -> Data:
     """What the journal knows."""
     assert row.run
-    run, outcome = row.run, row.outcome
+    run, outcome, spent = row.run, row.outcome, row.run.spending
     facts = {"Cost" if row.arm.mode == "live" else "Mode": wording.cost(state, run)}
     if outcome:
         facts |= {
             "Score": "" if outcome.score is None else f"{round(outcome.score, 1):g}",
             "Time": figures.duration(outcome.seconds),
-            "Tokens": figures.tokens(run.spending.tokens.total if run.spending.tokens else None),
+            "Tokens": figures.tokens(spent.tokens.total if spent.tokens else None, spent.uncounted is not None),
             "Turns": "" if outcome.turns is None else f"{outcome.turns:,}",
         }
     notes = [_ROLES.get(row.role), "Regraded." if run.regrades else None, *run.notes]

@@ -45,7 +45,8 @@ def plot(arms: list[Summary]) -> Plot | None:
     for arm, value in values:
         x, y = round(100 * value / (step * _TICKS), 2), _y(arm.pass_at_1 or 0)
         low, high = map(_y, arm.interval)
-        points.append(Point(arm, written(value), x, y, low, high, _free_line(y, points)))
+        shown_as = figures.dollars(value, arm.lower_bound) if costs else written(value)
+        points.append(Point(arm, shown_as, x, y, low, high, _free_line(y, points)))
     ticks = [(100 * index / _TICKS, written(step * index) if index else "0") for index in range(_TICKS + 1)]
     shown = {arm.name for arm, _ in values}
     return Plot(bool(costs), points, ticks, [arm.label for arm in arms if arm.name not in shown])

@@ -15,6 +15,7 @@ _BUCKETS = ("input", "cache_create", "cache_read", "output")
 COLUMNS = (
     *("batch", "scenario", "arm", "agent", "credential", "plugin", "mode", "repeat", "role", "status", "reason"),
     *("run_id", "started_at", *_OUTCOME, *(f"{bucket}_tokens" for bucket in _BUCKETS), "agent_usd", "qa_usd"),
+    "lower_bound",
 )
 # Where the list separator is a semicolon, a spreadsheet starts a cell after each one.
 _FORMULA = re.compile(r'(^|;)(?=[ "]*[=+\-@＝＋－＠])')
@@ -39,6 +40,7 @@ def _fields(row: Row) -> dict[str, object]:
         fields |= {"run_id": run.id, "started_at": iso(run.started)}
         fields |= {name: getattr(run.outcome, name, None) for name in _OUTCOME}
         fields |= {f"{bucket}_tokens": getattr(spent.tokens, bucket, None) for bucket in _BUCKETS}
+        fields["lower_bound"] = bool(spent.uncounted or spent.qa_uncounted)
         if arm.mode == "live" and not spent.unpriced:
             fields |= {"agent_usd": spent.agent_usd, "qa_usd": spent.qa_usd}
     return fields

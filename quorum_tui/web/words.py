@@ -62,8 +62,10 @@ def real_spend(state: BatchState, arms: list[Summary]) -> str | None:
     spent = [run.spending for run in state.runs.values() if state.arms[run.ticket.arm].mode == "live"]
     if all(one.agent_usd is None and one.qa_usd is None for one in spent):
         return figures.MISSING
-    partial = any(one.unpriced for one in spent) or any(arm.mode == "live" and arm.cost_usd is None for arm in arms)
-    return "≥" * partial + figures.dollars(sum(one.usd for one in spent))
+    partial = any(one.is_lower_bound for one in spent) or any(
+        arm.mode == "live" and arm.cost_usd is None for arm in arms
+    )
+    return figures.dollars(sum(one.usd for one in spent), partial)
 
 
 def caveats(state: BatchState, arms: list[Summary]) -> list[str]:
@@ -89,4 +91,4 @@ def interval(arm: Summary) -> str:
 
 
 def cost_per_pass(arm: Summary) -> str:
-    return figures.dollars(arm.cost_per_pass_usd if arm.mode == "live" else None)
+    return figures.dollars(arm.cost_per_pass_usd if arm.mode == "live" else None, arm.lower_bound)

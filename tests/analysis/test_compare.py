@@ -8,6 +8,7 @@ from pytest import approx
 from quorum_engine.analysis import exact
 from quorum_engine.analysis.compare import compare
 from quorum_engine.analysis.estimators import Count
+from quorum_engine.analysis.pooling import pool
 from tests.support.samples import group, out_of
 
 counts = st.integers(1, 12).flatmap(lambda runs: st.builds(Count, st.integers(0, runs), st.just(runs)))
@@ -116,6 +117,31 @@ def test_lost_runs_changed_scenarios_and_modes_are_flagged():
     assert (found.indeterminate_rates_differ, found.changed_scenarios, found.modes_differ) == (True, ["s0"], True)
     assert len(found.warnings) == 3
     assert "(rehearsed)" in found.sentence and "changed between the two" in found.sentence
+
+
+def judged(letters, judge):
+    return group(letters * 10, facts={"judge": judge})
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "decision", "warned"),
+    [
+        ("claude-sonnet-5", "gpt-5.5", "undecided", True),
+        ("gpt-5.5", "gpt-5.5-mini", "undecided", True),
+        ("gpt-4o-2024-05-13", "gpt-4o-2024-08-06", "undecided", True),
+        ("claude-haiku-4-5-20251001", "anthropic/claude-haiku-4.5", "better", False),
+        (None, "gpt-5.5", "better", True),
+    ],
+)
+def test_different_judges_decide_nothing(ours, theirs, decision, warned):
+    found = compare(judged("F", ours), judged("P", theirs))
+    assert (found.decision, bool(found.warnings), "judge" in found.sentence) == (decision, warned, warned)
+
+
+def test_a_side_that_pools_judges_decides_nothing():
+    [pooled] = pool([judged("P", "gpt-5.5"), judged("P", "claude-sonnet-5")])
+    found = compare(judged("F", "gpt-5.5"), pooled)
+    assert (found.decision, found.b.judges) == ("undecided", ["gpt-5.5", "claude-sonnet-5"])
 
 
 def test_runs_curtailed_for_a_gate_prove_no_winner():

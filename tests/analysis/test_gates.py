@@ -5,6 +5,7 @@ from quorum_engine.analysis.signals import signals
 from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.contracts.gates import Gates
 from quorum_engine.contracts.run import Caps
+from quorum_engine.contracts.tokens import Uncounted
 from quorum_engine.operations.gate import with_limits
 from tests.support.samples import group, out_of
 
@@ -115,6 +116,28 @@ def test_exit_codes(arm, limits, expected):
     assert code(arm, **limits) == expected
 
 
+@pytest.mark.parametrize(
+    ("gate", "limits"),
+    [
+        ("max_cost_usd", (0.19, 0.2, 0.4)),
+        ("max_total_tokens", (1999, 2000, 3000)),
+        ("max_tokens_per_task", (999, 1499, 1500)),
+        ("max_token_regression_ratio", (0.99, 1.49, 1.5)),
+    ],
+)
+def test_a_cut_response_blocks_only_a_limit_between_its_bounds(gate, limits):
+    def codes(uncounted):
+        return [code(measured("PP", uncounted=uncounted), baseline=measured("PP"), **{gate: one}) for one in limits]
+
+    assert (codes(Uncounted(0.1, 500)), codes(Uncounted())) == ([1, 2, 0], [1, 2, 2])
+
+
+def test_a_cut_response_in_the_baseline_could_excuse_more_tokens():
+    before = measured("PP", uncounted=Uncounted(0.1, 1000))
+    ratios = (0.49, 0.5, 1)
+    assert [code(measured("PP"), baseline=before, max_token_regression_ratio=one) for one in ratios] == [1, 2, 0]
+
+
 def test_nothing_to_gate_blocks():
     assert code(min_pass_rate=0) == 2
 
@@ -182,6 +205,13 @@ def test_caps_are_limits_that_excuse_nothing():
 def test_a_baseline_must_be_comparable(before, expected, words):
     ruling = rule([measured("P", "P")], Gates(baseline_results="file", max_token_regression_ratio=2), [before])
     assert (ruling.exit_code, words in ruling.sentence) == (expected, True), ruling.sentence
+
+
+@pytest.mark.parametrize("now", ["PP", "FF"])
+def test_another_judge_blocks_only_the_limit_that_rests_on_verdicts(now):
+    before, arm = measured("PP", judge="gpt-5.5"), measured(now, judge="claude-sonnet-5")
+    assert code(arm, baseline=before, min_pass_rate_delta=0) == 2
+    assert code(arm, baseline=before, min_pass_rate=0, min_score_delta=0, max_token_regression_ratio=1) == 0
 
 
 def test_a_raw_drop_is_printed_with_its_test():

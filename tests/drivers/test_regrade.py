@@ -1,5 +1,6 @@
 import asyncio
 import os
+import re
 import shutil
 
 import orjson
@@ -79,6 +80,34 @@ async def test_a_batch_is_mended_without_its_agent(qa, monkeypatch):
     assert "budget is spent" in (await regrade_run(run_dir)).skipped
     monkeypatch.delenv(KEY_VARIABLE)
     assert f"{KEY_VARIABLE} is not set" in (await run("rerun", "--failed", "--budget-usd", 9)).stderr
+
+
+@pytest.mark.usefixtures("sandbox")
+async def test_results_of_different_judges_compare_once_they_have_one(qa, monkeypatch):
+    monkeypatch.setenv(KEY_VARIABLE, qa.script.key)
+
+    async def run(*args):
+        qa.user_requests.clear()
+        return await asyncio.to_thread(quorum, *args, cwd=qa.lab)
+
+    qa.write_lab()
+    launch = ("run-all", "--coding-agents", "stub", "--grader-credential", "qa")
+    (qa.lab / "saved.json").write_text((await run(*launch, "--json")).stdout)
+    first = find_batch(None, qa.lab / "results")
+    limit = ("--min-pass-rate-delta", 0, "--baseline-results")
+    ran = await run(*launch, "--grader-model", "claude-haiku-4-5", *limit, "saved.json")
+    assert ran.returncode == 2 and "will be blocked" in ran.stdout + ran.stderr
+    second = find_batch(None, qa.lab / "results")
+    assert "claude-haiku-4-5 against claude-sonnet-5" in " ".join((await run("compare", first, second)).stdout.split())
+
+    (run_id,) = load_state(first).runs
+    for path, key in ((first / "journal.jsonl", "judge"), (qa.lab / "results" / run_id / "verdict.json", "model")):
+        path.write_text(re.sub(rf'"{key}":(?= ?"claude-sonnet-5"\s*[,}}])', '"unread":', path.read_text(), count=1))
+    assert not any(run.outcome.judge for run in load_state(first).runs.values())
+    assert (await run("gate", second, *limit, first)).returncode == 2
+
+    assert (await run("regrade", second, "--judge", "--grader-model", "claude-sonnet-5")).returncode == 0
+    assert [(await run("gate", second, *limit, before)).returncode for before in (first, "saved.json")] == [0, 0]
 
 
 async def test_checks_run_on_a_clean_copy_in_which_absolute_paths_work(qa, again):

@@ -4,10 +4,9 @@ from types import SimpleNamespace
 import pytest
 
 from quorum_engine.contracts import journal as j
-from quorum_engine.contracts.economics import Approximation
+from quorum_engine.contracts.economics import CUT_SHORT, Approximation
 from quorum_engine.contracts.tokens import Tokens
 from quorum_engine.operations.viewing import cost_sheet
-from quorum_engine.trace.economics import CUT_SHORT
 from quorum_tui.cli.cost_table import footer, table
 from tests.support.cli import quorum
 from tests.support.costs import Books

@@ -47,6 +47,9 @@ class Wallet:
     def charge(self, spender, charge):
         self.charges.append((spender, charge))
 
+    def cut_short(self, spender, uncounted):
+        """A budget goes by what was counted."""
+
     @property
     def exhausted(self):
         costs = [charge.usd for _, charge in self.charges]

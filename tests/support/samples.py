@@ -13,7 +13,7 @@ def group(*scenarios, name="arm", facts=None, **fields):
             known = (facts or {}) if letter in "PFI" else {}
             made.samples.append(sample := Sample(f"s{number}", STATUSES[letter], f"{name}-{number}-{repeat}", **known))
             if letter in "PFI":
-                made.spend += Spend.of(sample.cost_usd, sample.tokens)
+                made.spend += Spend.of(sample.cost_usd, sample.tokens, sample.uncounted)
     return made
 
 

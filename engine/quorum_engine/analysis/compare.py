@@ -9,6 +9,7 @@ from statistics import fmean
 from quorum_engine.analysis import estimators as e
 from quorum_engine.analysis import exact
 from quorum_engine.analysis.comparison import Change, Comparison, Move, Side, sentence, warnings
+from quorum_engine.analysis.judges import differently_judged, judged_on_one_side, judges
 from quorum_engine.analysis.stopping import LAST_ROUND_ALPHA, Contest, Decision
 from quorum_engine.contracts.sample import Group, Sample
 
@@ -28,6 +29,7 @@ def compare(a: Group, b: Group) -> Comparison:
     alpha = LAST_ROUND_ALPHA if contest else ALPHA
     left, right = (_side(group, {name: pair[at] for name, pair in paired.items()}) for at, group in enumerate((a, b)))
     tested = _tested(null.p_value(passes) <= alpha, passes - null.expected, math.fsum(gaps))
+    confounded = differently_judged(a, b)
     found = Comparison(
         a=left,
         b=right,
@@ -38,7 +40,7 @@ def compare(a: Group, b: Group) -> Comparison:
         test="exact stratified",
         p_value=null.p_value(passes) if gaps else None,
         sign_flip_p_value=exact.sign_flip_p(pairs) if gaps else None,
-        decision=_decision(tested, contest, left.curtailed or right.curtailed),
+        decision="undecided" if confounded else _decision(tested, contest, left.curtailed or right.curtailed),
         detectable_difference=_detectable(pairs, null, alpha),
         sequential=contest,
         cost_usd=change(ours, theirs, lambda sample: sample.cost_usd),
@@ -46,6 +48,8 @@ def compare(a: Group, b: Group) -> Comparison:
         seconds=change(ours, theirs, lambda sample: sample.seconds),
         moved=_moves(paired),
         changed_scenarios=changed_scenarios(a, b),
+        differently_judged=confounded,
+        judged_on_one_side=judged_on_one_side(a, b),
         indeterminate_rates_differ=_indeterminate_rates_differ(a, b),
         modes_differ=not a.is_comparable_with(b),
     )
@@ -81,6 +85,8 @@ def _side(group: Group, paired: dict[str, e.Count]) -> Side:
         unfinished=sum(sample.status == "unfinished" for sample in group.samples),
         curtailed=group.is_curtailed,
         regraded=group.regraded,
+        lower_bound=any(one.uncounted and one.is_graded and one.scenario in paired for one in group.samples),
+        judges=judges(sample for sample in group.samples if sample.scenario in paired),
         unpaired=sorted({sample.scenario for sample in group.samples} - paired.keys()),
     )
 

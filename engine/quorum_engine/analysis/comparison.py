@@ -4,9 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from quorum_engine.analysis import estimators as e
+from quorum_engine.analysis.judges import contrast
 from quorum_engine.analysis.stopping import Contest, Decision
 from quorum_engine.contracts.sample import Origin
 
+ONE_JUDGE = "give them one with `quorum regrade --judge --grader-model MODEL`"
 _MOST_NAMED = 3
 
 
@@ -25,6 +27,9 @@ class Side:
     unfinished: int
     curtailed: bool
     regraded: int
+    lower_bound: bool
+    """A response of a graded run was cut short, so its cost and tokens may be higher."""
+    judges: list[str]
     unpaired: list[str]
     """Its scenarios that lack a graded run on one side or the other."""
 
@@ -72,6 +77,9 @@ class Comparison:
     seconds: Change | None
     moved: list[Move]
     changed_scenarios: list[str]
+    differently_judged: list[str]
+    """Scenarios whose runs had more than one judge. Any leaves the comparison undecided."""
+    judged_on_one_side: list[str]
     indeterminate_rates_differ: bool
     modes_differ: bool
     warnings: tuple[str, ...] = ()
@@ -82,6 +90,8 @@ def sentence(found: Comparison) -> str:
     a, b, contest = found.a.label, found.b.label, found.sequential
     if found.difference is None or found.p_value is None:
         return f"Undecided: {a} and {b} have no scenario with graded runs in common."
+    if found.differently_judged:
+        return f"Undecided: the judges of {b} and {a} differ ({contrast(found.b.judges, found.a.judges)}); {ONE_JUDGE}."
     rounds = f"after {contest.played} of {contest.rounds} rounds" if contest else ""
     if found.decision != "undecided":
         basis = f"sequential rule, {rounds}" if contest and contest.decision else chance(found.p_value)
@@ -106,6 +116,10 @@ def warnings(found: Comparison) -> Iterator[str]:
         yield f"indeterminate rates differ, {rates}; the runs that were lost may be the hard ones"
     if found.changed_scenarios:
         yield f"changed between the two, so not the same test: {some(found.changed_scenarios)}"
+    if found.differently_judged:
+        yield f"judged by more than one model, so not the same test: {some(found.differently_judged)}"
+    if found.judged_on_one_side:
+        yield f"a judge is on record for one side only, so maybe not the same test: {some(found.judged_on_one_side)}"
     if unpaired := sorted({*a.unpaired, *b.unpaired}):
         yield f"left out for lack of a graded run on both sides: {some(unpaired)}"
     if found.modes_differ:
@@ -135,6 +149,8 @@ def _points(share: float) -> str:
 def _doubt(found: Comparison) -> str:
     if found.changed_scenarios:
         return f", but {len(found.changed_scenarios):,} of the scenarios changed between the two"
+    if found.judged_on_one_side:
+        return ", but a judge is on record for one side only"
     if found.indeterminate_rates_differ:
         return ", but their indeterminate rates differ"
     return ", but not every run has finished" if found.a.unfinished or found.b.unfinished else ""

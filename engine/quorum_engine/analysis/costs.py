@@ -13,7 +13,6 @@ from quorum_engine.contracts.overview import CostSheet
 from quorum_engine.contracts.terms import Candidate, Final, Mode
 from quorum_engine.contracts.tokens import Tokens
 from quorum_engine.contracts.verdict import Verdict
-from quorum_engine.trace.economics import is_lower_bound
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +61,7 @@ class Row:
 
     @property
     def is_exact(self) -> bool:
-        return self.cost_usd is not None and (self.labels is not None or not self.coding.lower_bound)
+        return self.cost_usd is not None and not self.coding.lower_bound
 
 
 @dataclass(frozen=True, slots=True)
@@ -152,7 +151,7 @@ def _side(side: Side | None) -> SideCost:
     if side is None:
         return SideCost()
     tokens = Tokens(side.tokens.input, side.tokens.cache_create, side.tokens.cache_read, side.tokens.output)
-    cut = side.obol is not None and is_lower_bound(side.obol.approximations)
+    cut = side.uncounted is not None
     return _cost(side.est_cost_usd, tokens, side.has_unpriced_model, cut, side.duration_ms, side.model)
 
 

@@ -1,7 +1,8 @@
 """Each limit, held against one arm."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from quorum_engine.analysis import estimators as e
@@ -46,10 +47,13 @@ def budget_checks(group: Group, gates: Gates) -> Iterator[Check]:
         yield _unless_partial(group, _indeterminate(group, gates.max_indeterminate))
     for check in per_run_checks(group, gates):
         yield _unless_partial(group, check)
+    spend, cut = group.spend, group.spend.uncounted
     if gates.max_total_tokens is not None:
-        yield _total(group, "max_total_tokens", gates.max_total_tokens, group.spend.tokens, group.spend.unmetered)
+        most = at_most(spend.tokens, cut.tokens if cut else 0)
+        yield _total(group, "max_total_tokens", gates.max_total_tokens, spend.tokens, most, spend.unmetered)
     if gates.max_cost_usd is not None:
-        yield _total(group, "max_cost_usd", gates.max_cost_usd, group.spend.usd, group.spend.unpriced)
+        most = at_most(spend.usd, cut.usd if cut else 0)
+        yield _total(group, "max_cost_usd", gates.max_cost_usd, spend.usd, most, spend.unpriced)
 
 
 def per_run_checks(group: Group, gates: Gates) -> Iterator[Check]:
@@ -91,6 +95,23 @@ def shortfall(group: Group) -> str | None:
     if any(sample.status == "unfinished" for sample in group.samples):
         return "not every run has finished"
     return "runs were stopped early, and those left out might change it" if group.is_curtailed else None
+
+
+def at_most(counted: float, more: float | None) -> float:
+    return math.inf if more is None else counted + more
+
+
+def most_tokens(sample: Sample) -> float | None:
+    return at_most(sample.tokens or 0, sample.uncounted.tokens) if sample.uncounted else sample.tokens
+
+
+def _unless_cut(check: Check, most: float) -> Check:
+    """Responses that were cut short could break a limit that the counted usage meets, but never mend one."""
+    if check.status != "pass" or check.limit is None or most == check.value:
+        return check
+    reach = "has no known upper bound" if math.isinf(most) else f"could be up to {number(most)}"
+    reason = f"{check.reason}; with responses that were cut short, it {reach}"
+    return replace(check, status="pass" if within(check.gate, most, check.limit) else "blocked", reason=reason)
 
 
 def _unless_partial(group: Group, check: Check) -> Check:
@@ -149,10 +170,13 @@ def _per_run(group: Group, gate: str, limit: float) -> Check:
         return Check(group.label, gate, "fail" if gate in _USAGE else "blocked", reason, None, limit, ids(unknown))
     if worst is None:
         return Check(group.label, gate, "blocked", f"{what} unknown, as no run was graded", limit=limit)
-    return Check(group.label, gate, "pass", f"{what} in the worst run: {against(gate, worst, limit)}", worst, limit)
+    check = Check(group.label, gate, "pass", f"{what} in the worst run: {against(gate, worst, limit)}", worst, limit)
+    if gate != "max_tokens_per_task":
+        return check
+    return _unless_cut(check, max([worst, *(most_tokens(one) or 0 for one in group.samples if one.is_graded)]))
 
 
-def _total(group: Group, gate: str, limit: float, known: float, unknown: int) -> Check:
+def _total(group: Group, gate: str, limit: float, known: float, most: float, unknown: int) -> Check:
     what = "cost in dollars" if gate == "max_cost_usd" else "tokens"
     if unknown and within(gate, known, limit):
         under_way = any(sample.status == "unfinished" for sample in group.samples)
@@ -160,4 +184,4 @@ def _total(group: Group, gate: str, limit: float, known: float, unknown: int) ->
         return Check(group.label, gate, "blocked" if under_way else "fail", reason, limit=limit)
     status: Standing = "pass" if within(gate, known, limit) else "fail"
     reason = f"{what} over every attempt: {against(gate, known, limit)}"
-    return _unless_partial(group, Check(group.label, gate, status, reason, known, limit))
+    return _unless_partial(group, _unless_cut(Check(group.label, gate, status, reason, known, limit), most))

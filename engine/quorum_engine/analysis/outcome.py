@@ -57,8 +57,19 @@ def outcome_of(verdict: Verdict) -> Outcome:
         seconds=wall_seconds(verdict),
         agent_seconds=verdict.agent_seconds or (agent.duration_ms / 1000 if agent and agent.duration_ms else None),
         regraded_by=verdict.provenance.scenario_digest if verdict.regraded_at else None,
+        judge=judge_of(verdict),
     )
     return checked(outcome)
+
+
+def judge_of(verdict: Verdict) -> str | None:
+    """Where the judgement names no model, the QA agent's spending does; after a regrade it may name several."""
+    judgement, qa = verdict.gauntlet, verdict.economics.gauntlet if verdict.economics else None
+    if judgement is None or judgement.scripted:
+        return None
+    if judgement.model or qa is None:
+        return judgement.model
+    return (verdict.regraded_at and " or ".join(sorted(one.model for one in qa.models))) or qa.model
 
 
 def triage(verdict: Verdict) -> Triage | None:
@@ -95,6 +106,8 @@ def spending_of(economics: Economics | None) -> Spending:
         tokens=_tokens(agent),
         qa_tokens=_tokens(qa),
         unpriced=any(side.has_unpriced_model and not side.openrouter for side in (agent, qa) if side),
+        uncounted=agent.uncounted if agent else None,
+        qa_uncounted=qa.uncounted if qa else None,
     )
 
 

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from quorum_engine.analysis import estimators as e
 from quorum_engine.analysis.compare import change, changed_scenarios, compare
-from quorum_engine.analysis.comparison import chance, some
-from quorum_engine.analysis.gate_checks import Check, against, number, runs, shortfall, within
+from quorum_engine.analysis.comparison import ONE_JUDGE, Change, chance, some
+from quorum_engine.analysis.gate_checks import Check, against, most_tokens, number, runs, shortfall, within
+from quorum_engine.analysis.judges import contrast, differently_judged, judged_on_one_side, judges
 from quorum_engine.contracts.gates import Gates
 from quorum_engine.contracts.sample import Group, Sample
 
@@ -57,6 +58,8 @@ def _coverage(group: Group, before: Group) -> Check:
         return Check(group.label, _COVERAGE, "blocked", f"no graded run on one side: {some(sorted(ungraded))}")
     changed = changed_scenarios(before, group)
     note = f"; changed since: {some(changed)}" if changed else ""
+    if unsure := judged_on_one_side(before, group):
+        note += f"; a judge is on record for one side only: {some(unsure)}"
     return Check(group.label, _COVERAGE, "pass", f"the baseline, {before.label}, has the same scenarios{note}")
 
 
@@ -64,6 +67,9 @@ def _drift(group: Group, before: Group, gate: str, limit: float) -> Check:
     what, read = _MEASURES[gate]
     if why := shortfall(group) or ((gap := shortfall(before)) and f"in the baseline, {gap}"):
         return Check(group.label, gate, "blocked", f"{what} cannot be compared: {why}", limit=limit)
+    if gate == "min_pass_rate_delta" and differently_judged(before, group):
+        why = f"its judge and the baseline's differ ({contrast(judges(group.samples), judges(before.samples))})"
+        return Check(group.label, gate, "blocked", f"{what} cannot be compared: {why}; {ONE_JUDGE}", limit=limit)
     if unknown := sum(one.is_graded and read(one) is None for one in (*group.samples, *before.samples)):
         reason = f"{what} unknown for {runs(unknown)}, here or in the baseline"
         return Check(group.label, gate, "fail" if what == "tokens" else "blocked", reason, limit=limit)
@@ -75,7 +81,15 @@ def _drift(group: Group, before: Group, gate: str, limit: float) -> Check:
     if value is None:
         return Check(group.label, gate, "fail", f"{went}, which is beyond any ratio", limit=limit)
     reason = f"{went}: a {kind} of {against(gate, value, limit)}"
+    if what == "tokens" and _is_open(moved, change(before.by_scenario(), group.by_scenario(), most_tokens), limit):
+        reason = f"{reason}, but responses that were cut short could change that"
+        return Check(group.label, gate, "blocked", reason, value, limit)
     return Check(group.label, gate, "pass" if within(gate, value, limit) else "fail", reason, value, limit)
+
+
+def _is_open(least: Change, most: Change | None, limit: float) -> bool:
+    """Whether the ratio could lie on either side of the limit."""
+    return most is not None and within("max_", least.b, limit * most.a) and not within("max_", most.b, limit * least.a)
 
 
 def _with_test(check: Check, group: Group, before: Group) -> Check:

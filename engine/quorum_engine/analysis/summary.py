@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from quorum_engine.analysis import estimators as e
+from quorum_engine.analysis.judges import judges
 from quorum_engine.contracts.sample import Group, Origin, Sample
 
 USUAL_K = 5
@@ -30,6 +31,8 @@ class Rates:
     mean_cost_usd: float | None
     mean_tokens: float | None
     mean_seconds: float | None
+    lower_bound: bool
+    """A response was cut short, so costs and tokens may be higher."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,7 @@ class Summary(Rates):
     """Scenarios with fewer than k graded runs, which are in neither pass@k nor pass^k."""
     unavailable: dict[str, str]
     changed_scenarios: list[str]
+    judges: list[str]
     cost_usd: float | None
     """Of every attempt; None if any is unknown."""
     known_cost_usd: float
@@ -69,6 +73,7 @@ class Standing:
     cost_per_pass_usd: float | None
     mean_seconds: float | None
     curtailed: bool
+    lower_bound: bool
 
 
 def default_k(groups: Iterable[Group]) -> int:
@@ -84,7 +89,7 @@ def summarise(group: Group, k: int | None = None) -> Summary:
     rates = _rates(group.name, group.samples, counts.values(), usable_k)
     cost = None if spend.unpriced else spend.usd
     return Summary(
-        **vars(rates),
+        **vars(replace(rates, lower_bound=spend.uncounted is not None)),
         label=group.label,
         mode=group.mode,
         k=k,
@@ -97,6 +102,7 @@ def summarise(group: Group, k: int | None = None) -> Summary:
         too_few_runs=[name for name in scenarios if name not in counts or counts[name].runs < k],
         unavailable=group.unavailable,
         changed_scenarios=[name for name, digests in group.digests.items() if len(digests) > 1],
+        judges=judges(group.samples),
         cost_usd=cost,
         known_cost_usd=spend.usd,
         cost_per_pass_usd=cost / rates.passes if cost is not None and rates.passes else None,
@@ -145,4 +151,5 @@ def _rates(name: str, samples: Sequence[Sample], counts: Collection[e.Count], k:
         mean_cost_usd=e.mean(sample.cost_usd for sample in graded),
         mean_tokens=e.mean(sample.tokens for sample in graded),
         mean_seconds=e.mean(sample.seconds for sample in graded),
+        lower_bound=any(sample.uncounted for sample in graded),
     )

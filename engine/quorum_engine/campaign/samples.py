@@ -27,8 +27,8 @@ def groups_of(state: BatchState) -> list[Group]:
             group.digests[name] = tuple(dict.fromkeys(_digests(cell.slots, scenario.digest))) or (scenario.digest,)
     for run in state.runs.values():
         usd, tokens = _usage(run, state.arms[run.ticket.arm])
-        spend = Spend(run.spending.agent_usd or 0, tokens.fresh if tokens else 0, int(usd is None), int(not tokens))
-        groups[run.ticket.arm].spend += spend
+        known = run.spending.agent_usd or 0, tokens.fresh if tokens else 0
+        groups[run.ticket.arm].spend += Spend(*known, int(usd is None), int(not tokens), run.spending.uncounted)
     return [group for group in groups.values() if group.samples or group.unavailable]
 
 
@@ -77,12 +77,15 @@ def _sample(slot: Slot, arm: ArmInfo) -> Sample:
         seconds=outcome.agent_seconds or outcome.seconds,
         triage=outcome.triage,
         regraded=True if run.regrades else None,
+        judge=outcome.judge,
+        uncounted=run.spending.uncounted,
     )
 
 
 def _usage(run: Run, arm: ArmInfo) -> tuple[float | None, Tokens | None]:
     spending = run.spending
-    if spending.tokens is None and not spending.agent_usd and (arm.mode == "offline" or _never_answered(run.outcome)):
+    is_blank = spending.tokens is None and not (spending.agent_usd or spending.unpriced)
+    if is_blank and (arm.mode == "offline" or spending.uncounted or _never_answered(run.outcome)):
         return 0.0, Tokens()
     return None if spending.unpriced else spending.agent_usd, spending.tokens
 

@@ -115,6 +115,7 @@ class BatchState:
         self.spent_usd = 0.0
         """Agent and QA spend of every attempt; a lower bound if there are `unpriced_runs`."""
         self.unpriced_runs = 0
+        """Those whose cost is not all known."""
         self.tally = Tally()
         self.arm_tallies = {name: Tally() for name in self.arms}
         self._run_seconds = 0.0
@@ -246,7 +247,7 @@ class BatchState:
 
     def _spend(self, run: Run, spending: j.Spending) -> None:
         self.spent_usd = round(self.spent_usd + spending.usd - run.spending.usd, 10)
-        self.unpriced_runs += spending.unpriced - run.spending.unpriced
+        self.unpriced_runs += spending.is_lower_bound - run.spending.is_lower_bound
         run.spending = spending
 
     def _settle(self, slot: Slot) -> None:

@@ -1,10 +1,15 @@
 """`coding-agent-token-usage.json` and the `economics` of a verdict."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from pydantic import Field
 
 from quorum_engine.contracts.base import Shape
+from quorum_engine.contracts.tokens import Uncounted
+
+CUT_SHORT = "response-cut-short"
+"""The kind of approximation that makes a cost a lower bound."""
 
 
 class ModelUsage(Shape):
@@ -20,6 +25,13 @@ class ModelUsage(Shape):
 class Approximation(Shape):
     kind: str
     detail: str | None = None
+    at_most: Uncounted | None = Field(default=None, exclude_if=lambda most: most is None)
+    """For responses that were cut short, if the gateway saw them."""
+
+
+def uncounted(approximations: Iterable[Approximation]) -> Uncounted | None:
+    """None if no response was cut short."""
+    return Uncounted.total(one.at_most or Uncounted() for one in approximations if one.kind == CUT_SHORT)
 
 
 class TokenUsage(Shape):
@@ -81,6 +93,10 @@ class Side(Shape):
     obol: Pricing | None = None
     tool_result_total_bytes: int = 0
     openrouter: OpenRouterCharge | None = None
+
+    @property
+    def uncounted(self) -> Uncounted | None:
+        return uncounted(self.obol.approximations) if self.obol else None
 
 
 class Economics(Shape):

@@ -8,7 +8,7 @@ from msgspec import Meta, field
 from quorum_engine.contracts.errors import Cause, Stage
 from quorum_engine.contracts.record import Record
 from quorum_engine.contracts.terms import Candidate, Final, Mode, StopRule
-from quorum_engine.contracts.tokens import Tokens
+from quorum_engine.contracts.tokens import Tokens, Uncounted
 
 JOURNAL_VERSION = 1
 MAX_RUNS = 1_000_000
@@ -59,13 +59,20 @@ class Excluded(Record, frozen=True, kw_only=True):
 
 
 class Spending(Record, frozen=True, kw_only=True):
-    """What one run has spent so far. The dollars are a lower bound when `unpriced` is set."""
+    """What one run has spent so far."""
 
     agent_usd: float | None = None
     qa_usd: float | None = None
     tokens: Tokens | None = None
     qa_tokens: Tokens | None = None
     unpriced: bool = False
+    """A response has no known price, so no budget can be kept."""
+    uncounted: Uncounted | None = None
+    qa_uncounted: Uncounted | None = None
+
+    @property
+    def is_lower_bound(self) -> bool:
+        return self.unpriced or bool(self.uncounted or self.qa_uncounted)
 
     @property
     def usd(self) -> float:
@@ -108,6 +115,8 @@ class Outcome(Record, frozen=True, kw_only=True):
     agent_seconds: Seconds | None = None
     regraded_by: str | None = None
     """The digest of the scenario that a regrade used."""
+    judge: str | None = None
+    """The model that judged it."""
 
 
 class _Event(Record, frozen=True, kw_only=True, tag_field="event"):

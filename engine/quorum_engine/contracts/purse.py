@@ -2,13 +2,15 @@
 
 from typing import Literal, Protocol, runtime_checkable
 
-from quorum_engine.contracts.tokens import Charge
+from quorum_engine.contracts.tokens import Charge, Uncounted
 
 Spender = Literal["agent", "qa"]
 
 
 class Purse(Protocol):
     def charge(self, spender: Spender, charge: Charge) -> None: ...
+
+    def cut_short(self, spender: Spender, uncounted: Uncounted) -> None: ...
 
     @property
     def exhausted(self) -> bool: ...

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from quorum_engine.contracts.terms import Mode
+from quorum_engine.contracts.tokens import Uncounted
 
 SAMPLES_VERSION = 1
 
@@ -51,6 +52,9 @@ class Sample:
     efficiency: float | None = None
     dims: dict[str, float] | None = None
     regraded: Literal[True] | None = None
+    judge: str | None = None
+    """The model that judged it."""
+    uncounted: Uncounted | None = None
 
     @property
     def is_graded(self) -> bool:
@@ -67,14 +71,20 @@ class Spend:
     """Attempts whose cost is unknown."""
     unmetered: int = 0
     """Attempts whose tokens are unknown."""
+    uncounted: Uncounted | None = None
 
     def __add__(self, other: "Spend") -> "Spend":
-        usd = round(self.usd + other.usd, 10)
-        return Spend(usd, self.tokens + other.tokens, self.unpriced + other.unpriced, self.unmetered + other.unmetered)
+        return Spend(
+            round(self.usd + other.usd, 10),
+            self.tokens + other.tokens,
+            self.unpriced + other.unpriced,
+            self.unmetered + other.unmetered,
+            Uncounted.total((self.uncounted, other.uncounted)) if other.uncounted else self.uncounted,
+        )
 
     @classmethod
-    def of(cls, usd: float | None, tokens: int | None) -> "Spend":
-        return cls(usd or 0, tokens or 0, int(usd is None), int(tokens is None))
+    def of(cls, usd: float | None, tokens: int | None, uncounted: Uncounted | None = None) -> "Spend":
+        return cls(usd or 0, tokens or 0, int(usd is None), int(tokens is None), uncounted)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,5 +1,6 @@
 """Token counts, and what one model response cost."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 
@@ -48,3 +49,24 @@ class Charge:
     time: float | None = None
     provider: str | None = None
     response_id: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Uncounted:
+    """The most that responses which were cut short can have used beyond what was counted. None is no known limit.
+
+    Wherever one is present, the cost and the tokens beside it are lower bounds."""
+
+    usd: float | None = None
+    tokens: int | None = None
+    """Cache reads apart."""
+
+    @staticmethod
+    def total(parts: "Iterable[Uncounted | None]") -> "Uncounted | None":
+        if not (cut := [part for part in parts if part]):
+            return None
+        usd, tokens = [part.usd for part in cut], [part.tokens for part in cut]
+        return Uncounted(
+            None if None in usd else round(sum(filter(None, usd)), 10),
+            None if None in tokens else sum(filter(None, tokens)),
+        )

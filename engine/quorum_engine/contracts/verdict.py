@@ -45,6 +45,8 @@ class Judgement(Shape):
     criteria: tuple[Criterion, ...] = ()
     scripted: bool = False
     """A rehearsal's script stood in for the judge, so its pass is no evidence."""
+    model: str | None = None
+    """The one that answered, where quorum's own judge asked."""
 
 
 class Problem(Shape):

@@ -29,6 +29,7 @@ class Minutes:
         self.scrubber = scrubber
         self._scenario = spec.scenario.name
         self._model = spec.conditions.grader.credential.model if spec.conditions.grader else None
+        self._answered_by: str | None = None
         self._started = time.monotonic()
         self._events = 0
         self.event("run_start", runId=self.folder.name, scenario=self._scenario, model=self._model)
@@ -40,6 +41,7 @@ class Minutes:
 
     def used(self, charges: Iterable[Charge]) -> None:
         for charge in charges:
+            self._answered_by = charge.model
             usage = {
                 "input_tokens": charge.tokens.input,
                 "cache_read_input_tokens": charge.tokens.cache_read,
@@ -50,7 +52,8 @@ class Minutes:
             self._append(USAGE, line | {"usage": usage})
 
     def conclude(self, judgement: Judgement) -> Judgement:
-        """Writes the judgement, and returns it with the name of this folder."""
+        """Writes the judgement, and returns it with the names of its model and of this folder."""
+        judgement = judgement.model_copy(update={"model": self._answered_by or self._model})
         self.event("run_end", **judgement.model_dump(include={"status", "summary", "reasoning"}))
         result = {
             "schemaVersion": 5,

@@ -10,18 +10,18 @@ from typing import Any
 from urllib.parse import quote
 
 from quorum_engine.contracts.credential import Credential
-from quorum_engine.contracts.economics import Approximation
+from quorum_engine.contracts.economics import CUT_SHORT, Approximation
 from quorum_engine.contracts.purse import Purse, Refillable, Spender
 from quorum_engine.contracts.run import Caps
-from quorum_engine.contracts.tokens import Charge, Tokens
+from quorum_engine.contracts.tokens import Charge, Tokens, Uncounted
 from quorum_engine.contracts.verdict import Limit
+from quorum_engine.gateway.ceiling import beyond
 from quorum_engine.gateway.exchange import Exchange
 from quorum_engine.gateway.models import is_related, never_used, wrong_answer
 from quorum_engine.gateway.trouble import Trouble
 from quorum_engine.gateway.waits import Waits
 from quorum_engine.gateway.wires.wire import Asked
 from quorum_engine.store.scrub import Scrubber
-from quorum_engine.trace.economics import CUT_SHORT
 from quorum_engine.trace.pricing import price
 
 NO_USAGE = "response-without-usage"
@@ -74,6 +74,7 @@ class Tap:
         self._side_failed_at: float | None = None
         self._waits = Waits()
         self._gaps: Counter[str] = Counter()
+        self._uncounted: Uncounted | None = None
         self._abandoned = 0
         self._unpriced: str | None = None
         self._fresh_tokens = 0
@@ -91,7 +92,11 @@ class Tap:
     @property
     def approximations(self) -> list[Approximation]:
         return [
-            Approximation(kind=kind, detail=f"{number} of the responses {_APPROXIMATIONS[kind]}")
+            Approximation(
+                kind=kind,
+                detail=f"{number} of the responses {_APPROXIMATIONS[kind]}",
+                at_most=self._uncounted if kind == CUT_SHORT else None,
+            )
             for kind, number in self._gaps.items()
         ]
 
@@ -193,17 +198,23 @@ class Tap:
             for other, tokens in reading.consulted:
                 self._book(price(other, tokens, credential=self.route.credential, time=exchange.time))
             if not reading.finished:
-                self._gaps[CUT_SHORT] += 1
+                self._cut_short(charge, exchange)
             return
         unknown = Charge(model, Tokens(), None, exchange.time, None, response_id)
         if exchange.ended and exchange.trouble is None:
             self._gaps[NO_USAGE] += 1
             self._book(unknown, f"{model} reports no usage")
             return
-        self._gaps[CUT_SHORT] += 1
+        self._cut_short(unknown, exchange)
         self._abandoned += exchange.trouble is None
         if self._abandoned > MAX_ABANDONED:
             self._book(unknown, f"{self._abandoned} responses were dropped before their usage came")
+
+    def _cut_short(self, counted: Charge, exchange: Exchange) -> None:
+        more = beyond(counted, exchange, self.route.credential)
+        self._gaps[CUT_SHORT] += 1
+        self._uncounted = Uncounted.total((self._uncounted, more))
+        self._purse.cut_short(self._spender, more)
 
     def _book(self, charge: Charge, why_unpriced: str | None = None) -> None:
         self.charges.append(charge)

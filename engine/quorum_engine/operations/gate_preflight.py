@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from quorum_engine.analysis.gates import held
+from quorum_engine.analysis.judges import judges
 from quorum_engine.analysis.regression import counterpart, missing_scenarios, no_counterpart
 from quorum_engine.campaign.create import opening
 from quorum_engine.campaign.draft import Draft
@@ -15,6 +16,7 @@ from quorum_engine.operations.gate import BASELINE, baseline_word
 from quorum_engine.operations.saved_results import saved
 from quorum_engine.operations.sources import load_source
 from quorum_engine.store.files import pretty, write_atomic
+from quorum_engine.trace.model_names import is_model_of
 
 
 def check_gates(draft: Draft) -> Sequence[Group]:
@@ -36,7 +38,17 @@ def check_gates(draft: Draft) -> Sequence[Group]:
             raise ConfigError(f"--baseline-results: {no_counterpart(group, baselines)}; see --baseline-agents")
         if missing := missing_scenarios(group, before):
             draft.warnings.append(f"{group.label} will fail its baseline gate, as scenarios are {missing}")
+        if gates.min_pass_rate_delta is not None and (why := _other_judge(draft, before)):
+            draft.warnings.append(f"{group.label} will be blocked at its baseline gate: {why}; see --grader-model")
     return baselines
+
+
+def _other_judge(draft: Draft, before: Group) -> str | None:
+    if grader := draft.conditions.grader:
+        for name in judges(before.samples):
+            if not is_model_of(grader.credential, name):
+                return f"{name} judged the baseline, and {grader.credential.model} would judge this batch"
+    return None
 
 
 def keep_baseline(batch_dir: Path, baselines: Sequence[Group]) -> None:

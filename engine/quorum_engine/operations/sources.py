@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from quorum_engine.analysis.gates import is_named
+from quorum_engine.analysis.outcome import judge_of
 from quorum_engine.analysis.pooling import pool
 from quorum_engine.campaign.history import load_state
 from quorum_engine.campaign.listing import RESULTS
@@ -17,6 +19,7 @@ from quorum_engine.lab.names import hint
 from quorum_engine.operations.imported_runs import imported_groups
 from quorum_engine.operations.runs_file import read_results_file
 from quorum_engine.operations.saved_results import KEY, read_saved
+from quorum_engine.store.runs import read_verdict
 from quorum_engine.store.targets import BATCH_FILE, JOURNAL, batches, find_batch, is_batch, runs_root
 
 TASK_RUNS = "runs.jsonl"
@@ -61,6 +64,7 @@ def load_sources(words: Sequence[str], root: Path) -> Source:
 
 def source_of(state: BatchState, batch_dir: Path) -> Source:
     groups = groups_of(state)
+    _recall_judges(groups, state, runs_root(batch_dir))
     return Source(state.id, groups, _folders(groups, runs_root(batch_dir)), batch_dir, state.opened.baseline)
 
 
@@ -100,6 +104,15 @@ def _of_file(path: Path, root: Path) -> Source:
     if isinstance(file.document, dict) and file.document.keys() & {"results", "groups", "leaderboard"}:
         raise ConfigError(f"{path}: has no `{KEY}`; save the whole output of `quorum show BATCH --json`")
     return Source(str(path), imported_groups(file))
+
+
+def _recall_judges(groups: Sequence[Group], state: BatchState, root: Path) -> None:
+    """A journal of version 0.1.0 names no judge, but its runs' verdicts do."""
+    for sample in (sample for group in groups if group.mode == "live" for sample in group.samples):
+        if sample.is_graded and sample.run_id and not sample.judge and state.runs[sample.run_id].spending.qa_tokens:
+            with suppress(ConfigError):
+                verdict = read_verdict(root / sample.run_id)
+                sample.judge = judge_of(verdict) if verdict else None
 
 
 def _folders(groups: Sequence[Group], root: Path) -> dict[str, Path]:

@@ -7,7 +7,7 @@ from quorum_engine.contracts.journal import Spending
 from quorum_engine.contracts.purse import Refillable, Spender
 from quorum_engine.contracts.run import Arm, RunSpec
 from quorum_engine.contracts.session import Usage
-from quorum_engine.contracts.tokens import Charge, Tokens
+from quorum_engine.contracts.tokens import Charge, Tokens, Uncounted
 from quorum_engine.contracts.verdict import Limit
 from quorum_engine.runner.link import RunLink
 from quorum_engine.trace import pricing
@@ -26,6 +26,7 @@ class _Account:
         self.charges: dict[object, Charge] = {}
         self.tokens = Tokens()
         self.unpriced = 0
+        self.uncounted: Uncounted | None = None
         self._usd = 0.0
 
     @property
@@ -87,6 +88,8 @@ class Meter:
             tokens=agent.tokens if agent.charges else None,
             qa_tokens=qa.tokens if qa.charges else None,
             unpriced=bool(agent.unpriced or qa.unpriced),
+            uncounted=self._metered["agent"].uncounted,
+            qa_uncounted=qa.uncounted,
         )
 
     @property
@@ -95,6 +98,11 @@ class Meter:
 
     def charge(self, spender: Spender, charge: Charge) -> None:
         self._metered[spender].put(len(self._metered[spender].charges), charge)
+        self._link.spent(self.spending)
+
+    def cut_short(self, spender: Spender, uncounted: Uncounted) -> None:
+        account = self._metered[spender]
+        account.uncounted = Uncounted.total((account.uncounted, uncounted))
         self._link.spent(self.spending)
 
     async def read(self, trace: Trace) -> bool:

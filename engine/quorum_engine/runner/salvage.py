@@ -4,7 +4,7 @@ import asyncio
 from contextlib import suppress
 
 from quorum_engine.agents.registry import log_place
-from quorum_engine.contracts.economics import Approximation, Economics
+from quorum_engine.contracts.economics import CUT_SHORT, Approximation, Economics
 from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.contracts.journal import Spending
 from quorum_engine.contracts.run import RunSpec
@@ -19,7 +19,7 @@ from quorum_engine.runner.workshop import Workshop
 from quorum_engine.sandbox import layout
 from quorum_engine.sandbox.enclosure import clean_up
 from quorum_engine.store.runs import read_verdict
-from quorum_engine.trace.economics import CUT_SHORT, economics, token_usage
+from quorum_engine.trace.economics import economics, token_usage
 from quorum_engine.trace.reader import LogReader
 from quorum_engine.trace.trace import Trace
 
@@ -53,7 +53,10 @@ def _spent(spec: RunSpec, spending: Spending) -> Economics | None:
     agent = _journalled(spec.arm.model, spending.tokens, spending.agent_usd)
     agent = max(_logged(spec), agent, key=lambda charges: sum(charge.tokens.total for charge in charges))
     qa = _journalled(grader.credential.model if grader else None, spending.qa_tokens, spending.qa_usd)
-    sides = (token_usage(side, duration_ms=None, metered_by="log", approximations=(_FLOOR,)) for side in (agent, qa))
+    sides = (
+        token_usage(side, duration_ms=None, metered_by="log", approximations=(_FLOOR,)) if side or cut else None
+        for side, cut in ((agent, spending.uncounted), (qa, spending.qa_uncounted))
+    )
     return economics(*sides, qa_expected=spec.driver != "script")
 
 

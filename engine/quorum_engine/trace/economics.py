@@ -16,11 +16,9 @@ from quorum_engine.contracts.economics import (
     Side,
     TokenTotals,
     TokenUsage,
+    uncounted,
 )
 from quorum_engine.contracts.tokens import Charge, Tokens
-
-CUT_SHORT = "response-cut-short"
-"""The kind of approximation that makes a cost a lower bound."""
 
 
 def token_usage(
@@ -32,7 +30,8 @@ def token_usage(
 ) -> TokenUsage | None:
     """None when nothing was used. A gateway charge with no tokens and no price is a response of unknown size."""
     counted = [c for c in charges if c.tokens.total or (c.usd is None and metered_by == "gateway")]
-    if not counted:
+    doubts = tuple(approximations)
+    if not (counted or uncounted(doubts)):
         return None
     by_model: dict[str, list[Charge]] = defaultdict(list)
     for charge in counted:
@@ -42,11 +41,11 @@ def token_usage(
     newest = max((charge.time for charge in counted if charge.time and charge.usd is not None), default=None)
     return TokenUsage(
         **_model_usage(counted).model_dump(exclude={"provider", "est_cost_usd"}),
-        model=ranked[0],
+        model=next(iter(ranked), None),
         models=models,
         est_cost_usd=_known_usd(counted),
         unpriced_models=tuple(sorted(name for name, usage in models.items() if usage.est_cost_usd is None)),
-        approximations=tuple(dict.fromkeys(approximations)),
+        approximations=doubts,
         pricing_as_of=iso(newest)[:10] if newest else None,
         duration_ms=duration_ms,
         metered_by=metered_by,
@@ -63,28 +62,29 @@ def economics(
     present = [usage for usage in (coding, qa) if usage]
     if not present:
         return None
-    known = coding is not None and (qa is not None or not qa_expected) and not any(u.unpriced_models for u in present)
+    priced = all(usage.est_cost_usd is not None and not usage.unpriced_models for usage in present)
+    known = coding is not None and (qa is not None or not qa_expected) and priced
     return Economics(
         pricing_asof=next((usage.pricing_as_of for usage in present if usage.pricing_as_of), None),
         gauntlet=_side(qa, None) if qa else None,
         coding_agent=_side(coding, openrouter) if coding else None,
         total_est_cost_usd=round(fsum(usage.est_cost_usd or 0 for usage in present), 6) if known else None,
         partial=not known
-        or any(is_lower_bound(usage.approximations) for usage in present)
+        or any(uncounted(usage.approximations) for usage in present)
         or (openrouter is not None and openrouter.charged_cost_usd is None),
     )
 
 
 def with_qa_charges(
-    before: Economics | None, charges: Sequence[Charge], approximations: Iterable[Approximation]
+    before: Economics | None, charges: Sequence[Charge], approximations: Sequence[Approximation]
 ) -> Economics | None:
     """`before`, after the QA model has spent more."""
-    if not charges:
+    if not (charges or approximations):
         return before
     qa, agent = (before.gauntlet, before.coding_agent) if before else (None, None)
     earlier = (
         qa.models or (ModelCost(model=qa.model or "unknown", tokens=qa.tokens, est_cost_usd=qa.est_cost_usd),)
-        if qa
+        if qa and (qa.tokens.total or qa.has_unpriced_model or qa.est_cost_usd)
         else ()
     )
     usage = token_usage(
@@ -107,10 +107,6 @@ def with_qa_charges(
     )
     after = economics(coding or None, usage, qa_expected=True, openrouter=agent.openrouter if agent else None)
     return after and after.model_copy(update={"coding_agent": agent})
-
-
-def is_lower_bound(approximations: Iterable[Approximation]) -> bool:
-    return any(approximation.kind == CUT_SHORT for approximation in approximations)
 
 
 def _tokens(charges: Sequence[Charge]) -> Tokens:

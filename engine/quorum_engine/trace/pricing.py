@@ -59,6 +59,11 @@ def is_priced(credential: Credential) -> bool:
     )
 
 
+def context_window(model: str, credential: Credential) -> int | None:
+    listed = _listing(model, credential)
+    return listed[1].context_window if listed else None
+
+
 async def warm_up() -> None:
     if not _table.cache_info().currsize:
         await asyncio.to_thread(_table)

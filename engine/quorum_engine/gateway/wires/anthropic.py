@@ -23,6 +23,7 @@ class AnthropicWire(Wire):
     key_headers = ("x-api-key", "authorization")
     inference = re.compile(r"POST /v1/messages")
     harmless = re.compile(rf"POST /v1/messages/count_tokens|GET /v1/{MODEL_LIST}")
+    output_limit = "max_tokens"
 
     def __init__(self) -> None:
         super().__init__()

@@ -10,6 +10,7 @@ from quorum_engine.gateway.wires.wire import MODEL_LIST
 class ChatWire(OpenAIWire):
     inference = re.compile(r"POST /v1/chat/completions")
     harmless = re.compile(rf"GET /v1/{MODEL_LIST}")
+    output_limit = "max_completion_tokens"  # on some servers, `max_tokens` leaves reasoning unlimited
 
     def read(self, event: Json) -> None:
         self._identify(event)

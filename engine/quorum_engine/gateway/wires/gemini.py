@@ -8,6 +8,7 @@ from quorum_engine.gateway.wires.wire import MODEL_LIST, Asked, Wire
 
 _VERSION = r"/v1(?:beta|alpha)?"
 _MODEL = rf"{_VERSION}/models/\w[\w.@-]*"
+_DECLARATIONS = ("functionDeclarations", "function_declarations")
 _STATUSES = {
     400: "INVALID_ARGUMENT",
     401: "UNAUTHENTICATED",
@@ -23,11 +24,19 @@ class GeminiWire(Wire):
     key_headers = ("x-goog-api-key", "authorization")
     inference = re.compile(rf"POST {_MODEL}:(?:streamG|g)enerateContent")
     harmless = re.compile(rf"POST {_MODEL}:countTokens|GET {_VERSION}/{MODEL_LIST}")
+    output_limit = "maxOutputTokens"
 
-    @staticmethod
-    def asked(path: str, body: Json) -> Asked:
+    @classmethod
+    def asked(cls, path: str, body: Json) -> Asked:
         model, _, method = path.rpartition("/")[2].partition(":")
-        return Asked(model, bool(declared_functions(body)), method.startswith("stream"))
+        return Asked(
+            model,
+            bool(declared_functions(body)),
+            method.startswith("stream"),
+            max_output=count(body, "generationConfig", cls.output_limit),
+            is_one_pass=count(body, "generationConfig", "candidateCount") <= 1
+            and all(key in _DECLARATIONS for tool in objects(body, "tools") for key in tool),
+        )
 
     @staticmethod
     def error_body(status: int, message: str) -> Json:
@@ -51,5 +60,4 @@ class GeminiWire(Wire):
 
 
 def declared_functions(body: Json) -> list[Json]:
-    keys = ("functionDeclarations", "function_declarations")
-    return [function for tool in objects(body, "tools") for key in keys for function in objects(tool, key)]
+    return [function for tool in objects(body, "tools") for key in _DECLARATIONS for function in objects(tool, key)]

@@ -1,10 +1,11 @@
 """OpenAI Responses."""
 
 import re
+from dataclasses import replace
 
 from quorum_engine.gateway.documents import Json, dig, objects, text
 from quorum_engine.gateway.wires.openai import OpenAIWire
-from quorum_engine.gateway.wires.wire import MODEL_LIST, Asked
+from quorum_engine.gateway.wires.wire import MODEL_LIST, Asked, run_by_client
 
 _CALLS = frozenset({"function_call", "custom_tool_call", "local_shell_call", "shell_call", "apply_patch_call"})
 
@@ -12,12 +13,17 @@ _CALLS = frozenset({"function_call", "custom_tool_call", "local_shell_call", "sh
 class ResponsesWire(OpenAIWire):
     inference = re.compile(r"POST /v1/responses(?:/compact)?")
     harmless = re.compile(rf"POST /v1/responses/input_tokens|GET /v1/{MODEL_LIST}")
+    output_limit = "max_output_tokens"
 
-    @staticmethod
-    def asked(path: str, body: Json) -> Asked:
-        has_tools = bool(offered_tools(body)) and not path.endswith("/compact")
-        refusal = "a background response cannot be metered" if body.get("background") else None
-        return Asked(text(body, "model"), has_tools, bool(body.get("stream")), refusal)
+    @classmethod
+    def asked(cls, path: str, body: Json) -> Asked:
+        asked, tools, compacts = super().asked(path, body), offered_tools(body), path.endswith("/compact")
+        return replace(
+            asked,
+            has_tools=bool(tools) and not compacts,
+            refusal="a background response cannot be metered" if body.get("background") else None,
+            is_one_pass=asked.is_one_pass and run_by_client(tools) and not compacts,
+        )
 
     def read(self, event: Json) -> None:
         match event.get("type"):

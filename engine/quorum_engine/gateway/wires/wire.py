@@ -2,13 +2,14 @@
 
 import re
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 from quorum_engine.contracts.tokens import Tokens
-from quorum_engine.gateway.documents import Json, text
+from quorum_engine.gateway.documents import Json, count, objects, text
 
 MODEL_LIST = r"models(?:/\w[\w.:@-]*){0,3}"
+_CLIENT_TOOLS = ("", "custom", "function", "namespace", "local_shell", "apply_patch")
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,12 @@ class Asked:
     stream: bool
     refusal: str | None = None
     """Why it could not be metered."""
+    max_output: int = 0
+    """Its limit on output tokens, reasoning included; 0 if it states none."""
+    is_one_pass: bool = False
+    """The provider reads the prompt once and answers once: it runs no tool of its own and compacts nothing."""
+    terms: dict[str, str] = field(default_factory=dict)
+    """The tariff that it asks for."""
 
 
 class Wire(ABC):
@@ -35,6 +42,8 @@ class Wire(ABC):
     """Matches `METHOD /path` of a request that costs money."""
     harmless: ClassVar[re.Pattern[str]]
     """The same for a request that costs nothing and reveals nothing of the account."""
+    output_limit: ClassVar[str]
+    """The key with which a request limits its output, reasoning included."""
 
     def __init__(self) -> None:
         self.model = ""
@@ -51,9 +60,19 @@ class Wire(ABC):
         self.over = False
         """The stream's last event has come."""
 
-    @staticmethod
-    def asked(path: str, body: Json) -> Asked:
-        return Asked(text(body, "model"), bool(body.get("tools") or body.get("functions")), bool(body.get("stream")))
+    @classmethod
+    def asked(cls, path: str, body: Json) -> Asked:
+        return Asked(
+            text(body, "model"),
+            bool(body.get("tools") or body.get("functions")),
+            bool(body.get("stream")),
+            max_output=count(body, cls.output_limit),
+            is_one_pass=run_by_client(objects(body, "tools"))
+            and count(body, "n") <= 1
+            and all(body.get(key) in (None, []) for key in ("mcp_servers", "web_search_options", "plugins"))
+            and "compact" not in str(body.get("context_management")),
+            terms={key: value for key in ("service_tier", "speed") if (value := text(body, key))},
+        )
 
     @staticmethod
     @abstractmethod
@@ -69,3 +88,7 @@ class Wire(ABC):
 
     def _note_terms(self, source: object, *keys: str) -> None:
         self.terms.update({key: value for key in keys if (value := text(source, key))})
+
+
+def run_by_client(tools: list[Json]) -> bool:
+    return all(text(tool, "type") in _CLIENT_TOOLS or tool.get("execution") == "client" for tool in tools)
