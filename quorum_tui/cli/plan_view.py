@@ -64,5 +64,5 @@ def _cell(cell: CellEstimate, repeat: int) -> Text:
 
 def total(figure: str, unknown: int, runs: int) -> str:
     if unknown == runs:
-        return "unknown"
+        return "unknown, with no earlier result to go by"
     return f"about {figure}" + (f", plus {figures.count(unknown, 'run')} with no earlier result" if unknown else "")

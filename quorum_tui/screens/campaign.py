@@ -182,7 +182,8 @@ class _Form(Listing):
         return [(f"{field.label:<13}", ""), (chosen, "accent bold") if chosen else (default, "dim")]
 
     def draw(self) -> list[Strip]:
-        return self.listed(([("New campaign", "bold")], [(self._campaign.order.lab.resolve().name, "dim")]))
+        title = [("New campaign", "bold")], [(self._campaign.order.lab.resolve().name, "dim")]
+        return self.listed(title, [(FIELDS[self.cursor].meaning, "dim")])
 
 
 class _Plan(Sheet):

@@ -73,4 +73,5 @@ class _Menu(Panel):
         ]
         top = max(self.cursor - self.inner.height + 1, 0)
         shown = rows[top:] or [self.row([("No command matches.", "dim")])]
-        return self.framed(shown, ([("Commands", "bold")], []), cursor={self.cursor - top} if rows else ())
+        place = [(f"{self.cursor + 1}/{len(rows)}", "dim")] if len(rows) > self.inner.height else []
+        return self.framed(shown, ([("Commands", "bold")], []), ([], place), cursor={self.cursor - top} if rows else ())

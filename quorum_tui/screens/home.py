@@ -1,37 +1,28 @@
 """Where `quorum` opens: the lab's batches, and the ways to a new one."""
 
 import asyncio
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from textual.geometry import Region
-from textual.strip import Strip
 
 from quorum_engine.campaign.local_client import LocalClient
 from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.lab.discovery import scenarios_folder
 from quorum_engine.store.targets import results_root
-from quorum_tui import figures
 from quorum_tui.keys import key
 from quorum_tui.screens.batch import BatchScreen
 from quorum_tui.screens.page import Page
 from quorum_tui.viewing.aside import aside
 from quorum_tui.viewing.live import LiveBatch
 from quorum_tui.viewing.shelf import Shelf
-from quorum_tui.viewing.spans import Spans, fit, joined, width_of
-from quorum_tui.widgets.listing import Listing
-from quorum_tui.widgets.panel import Panel
+from quorum_tui.widgets.batches import BatchList, Synopsis
+from quorum_tui.widgets.panel import FRAME, Panel
 
 _RESCAN_SECONDS = 2
-_WIDE = 130
-_WAYS = {
-    "N": ("new", "start a campaign"),
-    "D": ("demo", "watch the demo: a real offline campaign, with no key and no cost"),
-    "I": ("init", "make this folder a lab, with one scenario to start from"),
-}
+_SHORTEST_SYNOPSIS = 8
 
 
 class HomeScreen(Page):
@@ -47,17 +38,24 @@ class HomeScreen(Page):
         super().__init__()
         self.lab = lab
         self.shelf = Shelf(results_root(lab, None))
-        self.list = _BatchList(self)
+        self.synopsis = Synopsis()
+        self.list = BatchList(self, self.synopsis)
         self.wanted = asyncio.Event()
         self.starting = False
         self.is_lab = scenarios_folder(lab, None).is_dir()
         self._watched: BatchScreen | None = None
 
     def panels(self) -> list[Panel]:
-        return [self.list]
+        return [self.list, self.synopsis]
 
     def share_out(self, area: Region) -> None:
-        self.list.place(area)
+        if not self.list.length or area.height < 2 * _SHORTEST_SYNOPSIS:
+            self.list.place(area)
+            self.synopsis.place(None)
+            return
+        above, below = area.split_horizontal(min(self.list.length + FRAME.height, area.height // 2))
+        self.list.place(above)
+        self.synopsis.place(below)
 
     def farewell(self) -> str:
         if self._watched:
@@ -90,6 +88,7 @@ class HomeScreen(Page):
         await aside(shelf.scan)
         if shelf.folders != listing.folders:
             listing.show(shelf.folders or [])
+            self.lay_out()
             self.refresh_bindings()
         for folder in [listing.folders[index] for index in listing.in_view()] if listing.folders else ():
             if shelf.is_stale(folder):
@@ -159,53 +158,3 @@ class HomeScreen(Page):
             self.starting = True
             self.list.redraw()
             self.run_worker(working())
-
-
-class _BatchList(Listing):
-    def __init__(self, home: HomeScreen) -> None:
-        super().__init__()
-        self._home = home
-        self.folders: list[Path] | None = None
-        self._counts_width = 0
-
-    @property
-    def length(self) -> int:
-        return len(self.folders or ())
-
-    def show(self, folders: list[Path]) -> None:
-        """The cursor stays on its batch, or at the top."""
-        held = self.folders[self.cursor] if self.folders and self.cursor else None
-        self.folders, self.cursor = folders, folders.index(held) if held in folders else 0
-        self.redraw()
-
-    def entry(self, index: int) -> Spans:
-        folder, width = (self.folders or [])[index], self.inner.width
-        name = fit([(folder.name, "accent")], 27) if width > _WIDE else fit([(folder.name[-4:], "accent")], 4)
-        if not (entry := self._home.shelf.entries.get(folder)):
-            self._home.wanted.set()
-            return [*name, ("  …", "dim")]
-        when = time.strftime("%Y-%m-%d %H:%M" if width > _WIDE else "%b %d %H:%M", time.localtime(entry.began or 0))
-        head = [*name, (f"  {when if entry.began else ' ' * len(when)}  ", "dim"), *fit([entry.status], 13)]
-        tail = [*fit(entry.counts, self._counts_width), (f"{entry.spend:>10}", "" if "$" in entry.spend else "dim")]
-        return fit([*head, *entry.what], min(width, 150), [(" ", ""), *tail])
-
-    def draw(self) -> list[Strip]:
-        home = self._home
-        known = (home.shelf.entries.get((self.folders or [])[index]) for index in self.in_view())
-        self._counts_width = max((width_of(entry.counts) for entry in known if entry), default=0)
-        title = joined([[("quorum", "accent bold")], [(home.lab.resolve().name, "bold")]])
-        count = f"{self.length:,} batches" if self.length > 1 else figures.count(self.length, "batch") * self.length
-        foot = [("starting…", "running")] if home.starting else [] if home.is_lab else [("no lab here", "dim")]
-        return self.listed((title, [(count, "dim")] if count else []), foot, self._welcome())
-
-    def _welcome(self) -> list[Spans]:
-        if self.folders is None:
-            return []
-        is_lab = self._home.is_lab
-        said = "This lab has no batch yet." if is_lab else "This folder is not a lab: it has no scenarios/."
-        ways = [
-            [(" ", ""), (f" {name} ", f"inverse on-accent@screen.{action}"), (f"  {text}", f"@screen.{action}")]
-            for name in ("ND" if is_lab else "DI")
-            for action, text in [_WAYS[name]]
-        ]
-        return [[], [(f" {said}", "bold")], [], ways[0], [], ways[1]]

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 _LEAST_REST_SECONDS = 1
 _REST_PER_SECOND_OF_WORK = 4
-_SHORTEST_PLOT, _TALLEST_PLOT = 9, 28
+_SHORTEST_PLOT = 9
 
 
 class ResultsScreen(BatchPage):
@@ -48,9 +48,7 @@ class ResultsScreen(BatchPage):
 
     def share_out(self, area: Region) -> None:
         spare = area.height - self._board.rows_needed(area.width)
-        height = (
-            0 if self._zoomed or area.height < 2 * _SHORTEST_PLOT else min(max(spare, _SHORTEST_PLOT), _TALLEST_PLOT)
-        )
+        height = 0 if self._zoomed or area.height < 2 * _SHORTEST_PLOT else max(spare, _SHORTEST_PLOT)
         above, below = area.split_horizontal(area.height - height)
         for panel, region in zip(self.panels(), (above, *below.split_vertical(area.width // 2)), strict=True):
             panel.place(region)
@@ -137,7 +135,7 @@ class _Value(_Plot):
         for index, (standing, summary) in enumerate(found.board):
             x = summary.mean_cost_usd if real else summary.mean_seconds
             if x is not None and standing.pass_at_1 is not None and (standing.mode == "live" or not real):
-                points.append((x, standing.pass_at_1, board.letter(index)))
+                points.append(plots.Point(x, standing.pass_at_1, standing.interval, board.letter(index), standing.name))
                 names.append([(board.letter(index), "accent bold"), (f" {standing.name}", "dim")])
         rows = plots.scatter(points, self.inner, figures.dollars if real else figures.duration) if points else []
         return f"Pass rate against {'cost' if real else 'time'} a run", joined(names, ("  ", "")), rows

@@ -5,7 +5,9 @@ from collections.abc import Iterable
 
 from quorum_engine.campaign.state import BatchState, Run
 from quorum_engine.contracts.journal import Ticket
-from quorum_tui.viewing.wording import fault, label
+from quorum_tui.safe_text import safe_line
+from quorum_tui.viewing.document import Line
+from quorum_tui.viewing.wording import GLYPHS, fault, label
 
 Kind = tuple[str, str, str]
 """The verdict, its triage label, and whose fault that is."""
@@ -46,6 +48,18 @@ class Causes:
                 )
                 self.groups.setdefault(kind, {}).setdefault(reason, {})[ticket] = run
         return changed
+
+    def reasons(self, kind: Kind) -> list[str]:
+        """The commonest first."""
+        return [reason for _, reason in sorted((-len(runs), reason) for reason, runs in self.groups[kind].items())]
+
+    def heading(self, kind: Kind) -> Line:
+        final, label, fault = kind
+        spans = [GLYPHS[final], (f" {label}", f"{final} bold"), (" · ", "faint"), (fault, "dim")]
+        return Line(spans, tail=[(f"{sum(map(len, self.groups[kind].values())):,}", "dim")], single=True)
+
+    def line(self, kind: Kind, reason: str, longest: int) -> Line:
+        return Line([(safe_line(reason, longest), "")], [(f"{len(self.groups[kind][reason]):>3}× ", "bold")])
 
     def _remove(self, ticket: Ticket) -> None:
         kind, reason = self._filed.pop(ticket)

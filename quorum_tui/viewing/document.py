@@ -9,7 +9,7 @@ from quorum_tui.viewing.window import Record, RemoteFile, Window
 
 
 class Line(NamedTuple):
-    """`body` wraps beside `lead`, unless it is `single`; `tail` stands at the right edge."""
+    """`body` wraps beside `lead`, unless it is `single`; `tail` stands at the right."""
 
     body: Spans = ()
     lead: Spans = ()

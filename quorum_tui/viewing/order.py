@@ -16,21 +16,28 @@ class Field:
     flag: str
     kind: Literal["one", "many", "words", "count", "dollars", "switch"]
     default: str
+    meaning: str
     repeated: bool = False
     """Whether the flag is given once for each value."""
 
 
 FIELDS = (
-    Field("suite", "suite", "", "one", "none"),
-    Field("scenarios", "scenarios", "--scenarios", "many", "all"),
-    Field("coding_agents", "agents", "--coding-agents", "many", "every real one that is available"),
-    Field("credentials", "credentials", "--credentials", "many", "each agent's own"),
-    Field("plugins", "plugins", "--plugin", "words", "the default", repeated=True),
-    Field("repeat", "repeats", "--repeat", "count", "1"),
-    Field("hosts", "hosts", "--host", "many", "the lab's", repeated=True),
-    Field("jobs", "jobs", "--jobs", "count", "as the hosts allow"),
-    Field("budget_usd", "budget", "--budget-usd", "dollars", "no limit"),
-    Field("rehearse", "rehearse", "--rehearse", "switch", "no"),
+    Field("suite", "suite", "", "one", "none", "a saved campaign, from suites/"),
+    Field("scenarios", "scenarios", "--scenarios", "many", "all", "the tasks: one row of the grid each"),
+    Field(
+        "coding_agents", "agents", "--coding-agents", "many", "every real one that is available", "the CLIs under test"
+    ),
+    Field(
+        "credentials", "credentials", "--credentials", "many", "each agent's own", "the models and keys: a column each"
+    ),
+    Field(
+        "plugins", "plugins", "--plugin", "words", "the default", "a column each; none is the control", repeated=True
+    ),
+    Field("repeat", "repeats", "--repeat", "count", "1", "runs of each cell; more narrow the intervals"),
+    Field("hosts", "hosts", "--host", "many", "the lab's", "the machines that run it", repeated=True),
+    Field("jobs", "jobs", "--jobs", "count", "as the hosts allow", "how many runs go on at a time"),
+    Field("budget_usd", "budget", "--budget-usd", "dollars", "no limit", "the batch stops when this is spent"),
+    Field("rehearse", "rehearse", "--rehearse", "switch", "no", "real CLIs, a scripted model, no spend"),
 )
 HINTS = {
     "words": "DIR, DIR@GITREF or none, separated by commas",

@@ -2,13 +2,23 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
-from quorum_tui.viewing.spans import Span, Spans, fit
+from quorum_tui.viewing.spans import Span, Spans, fit, width_of
 
 Label = Callable[[float], str]
 _BLOCKS = " ▁▂▃▄▅▆▇█"
 _MARGIN = 1.1
 _ROOM_FOR_A_MIDDLE_TICK = 5
+_BLANK: Span = (" ", "")
+
+
+class Point(NamedTuple):
+    x: float
+    share: float
+    interval: tuple[float, float]
+    letter: str
+    name: str
 
 
 def area(steps: Sequence[tuple[float, float]], size: tuple[int, int], x_label: Label, y_label: Label) -> list[Spans]:
@@ -27,18 +37,33 @@ def _cell(eighths: int) -> Span:
     return (" ", "on-cursor") if eighths > 8 else (_BLOCKS[max(eighths, 0)], "accent")
 
 
-def scatter(points: Sequence[tuple[float, float, str]], size: tuple[int, int], x_label: Label) -> list[Spans]:
-    """Each point is x, a share, and a letter. One whose cell is taken goes to the nearest that is free."""
-    end = _MARGIN * max(x for x, _, _ in points) or 1
+def scatter(points: Sequence[Point], size: tuple[int, int], x_label: Label) -> list[Spans]:
+    """A point whose cell is taken goes to the nearest that is free. Intervals and names go where there is room."""
+    end = _MARGIN * max(point.x for point in points) or 1
     ticks = ["0%", "100%", "50%"]
     width, height = _room(size, ticks)
-    blank: Span = (" ", "")
-    rows = [[blank] * width for _ in range(height)]
-    for x, share, letter in points:
-        row, wanted = rows[round(share * (height - 1))], round(x / end * (width - 1))
-        free = [(abs(column - wanted), column) for column in range(width) if row[column] is blank]
-        row[min(free)[1] if free else wanted] = (letter, "inverse on-accent")
+    rows, placed = [[_BLANK] * width for _ in range(height)], []
+    for point in points:
+        row, wanted = rows[round(point.share * (height - 1))], round(point.x / end * (width - 1))
+        free = [(abs(column - wanted), column) for column in range(width) if row[column] is _BLANK]
+        placed.append((point, row, min(free)[1] if free else wanted))
+        row[placed[-1][2]] = (point.letter, "inverse on-accent")
+    for point, _, column in placed:
+        low, high = (round(share * (height - 1)) for share in point.interval)
+        for y in range(low, high + 1):
+            if rows[y][column] is _BLANK:
+                rows[y][column] = ("┴" if y == low else "┬" if y == high else "│", "accent")
+    for point, row, column in placed:
+        _name(row, column, f" {point.name} ")
     return _with_axes(rows, width, ticks, x_label(end))
+
+
+def _name(row: list[Span], column: int, name: str) -> None:
+    cells = width_of([(name, "")])
+    for start in (column + 1, column - cells):
+        if start >= 0 and row[start : start + cells] == [_BLANK] * cells:
+            row[start : start + cells] = [(name, "dim"), *[("", "")] * (cells - 1)]
+            return
 
 
 def _room(size: tuple[int, int], ticks: Sequence[str]) -> tuple[int, int]:

@@ -1,5 +1,6 @@
 """A lab's batches, newest first. Only those in view are read, and again only when they may have changed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,7 +10,9 @@ from quorum_engine.campaign.state import BatchState
 from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.store.targets import BATCH_FILE, JOURNAL, batches
 from quorum_tui import figures
+from quorum_tui.viewing.document import Line
 from quorum_tui.viewing.spans import Span, Spans
+from quorum_tui.viewing.synopsis import synopsis
 from quorum_tui.viewing.wording import counted, farewell
 
 
@@ -23,6 +26,7 @@ class Entry:
     farewell: str = ""
     """Not empty while it has runs left."""
     version: object = None
+    synopsis: Sequence[Line] = ()
 
 
 @dataclass
@@ -49,7 +53,9 @@ class Shelf:
             self.entries[folder] = _entry(load_state(folder), folder, version)
         except (ConfigError, OSError, ValueError) as error:
             why = str(error).removeprefix(str(folder)).lstrip("/: ")
-            self.entries[folder] = Entry(("! unreadable", "fail"), [(why, "dim")], version=version)
+            self.entries[folder] = Entry(
+                ("! unreadable", "fail"), [(why, "dim")], version=version, synopsis=[Line([(why, "fail")])]
+            )
 
 
 def _version(folder: Path) -> object:
@@ -66,7 +72,7 @@ def _entry(state: BatchState, folder: Path, version: object) -> Entry:
     what = [(f"{title}  " if title else "", "bold"), (size, "dim")]
     counts = counted({name: number for name, number in state.tally.items() if name not in ("queued", "skipped")})
     parting = farewell(state, LocalClient(folder).address)
-    return Entry(_status(state), what, state.opened.at, counts, _spend(state), parting, version)
+    return Entry(_status(state), what, state.opened.at, counts, _spend(state), parting, version, synopsis(state))
 
 
 def _status(state: BatchState) -> Span:
@@ -83,5 +89,5 @@ def _spend(state: BatchState) -> str:
     if not state.real_money:
         return max((arm.mode for arm in state.arms.values()), default="")
     if state.unpriced_runs:
-        return f"≥{figures.dollars(state.spent_usd)}" if state.spent_usd else "unknown"
+        return figures.dollars(state.spent_usd, lower_bound=True) if state.spent_usd else "unknown"
     return figures.dollars(state.spent_usd or None)

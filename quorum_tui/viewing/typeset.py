@@ -12,6 +12,9 @@ from quorum_tui.theme import Palette
 from quorum_tui.viewing.document import Line
 from quorum_tui.viewing.spans import Span, Spans, clean, clip, fit, width_of
 
+_MEASURE = 100
+"""In a wider row, the eye could not tell which line a tail at the right edge belongs to."""
+
 
 @dataclass(frozen=True)
 class Setting:
@@ -37,7 +40,11 @@ class Setting:
             cuts = [0, *divide_line(plain, beside), len(plain)]
         for index, (start, end) in enumerate(pairwise(cuts)):
             text = _slice(body, start, end if line.single else start + len(plain[start:end].rstrip()))
-            yield [*(_hanging(lead) if index else lead), *fit(text, room, () if index else line.tail)]
+            if line.tail and not index:
+                text = fit(
+                    text, min(room, max(_MEASURE - width_of(lead), width_of([*text, *line.tail]) + 2)), line.tail
+                )
+            yield [*(_hanging(lead) if index else lead), *fit(text, room)]
 
     def _marked(self, spans: list[Span]) -> list[Span]:
         if not self.sought:

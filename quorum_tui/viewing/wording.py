@@ -2,8 +2,9 @@
 
 import shlex
 from collections.abc import Mapping
+from typing import Any
 
-from quorum_engine.campaign.state import BatchState, Cell, Run, Slot
+from quorum_engine.campaign.state import BatchState, Cell, Run, Slot, Status, Tally
 from quorum_engine.contracts.journal import Outcome, Spending
 from quorum_tui import figures
 from quorum_tui.safe_text import safe_line
@@ -52,9 +53,27 @@ _FAULTS = {
     "host lost": "the host's",
     "quorum broke": "quorum's",
 }
+_BAR: tuple[tuple[Status, str], ...] = (
+    ("pass", "━"),
+    ("fail", "━"),
+    ("indeterminate", "━"),
+    ("skipped", "╌"),
+    ("running", "╍"),
+    ("queued", "─"),
+)
 
 
-def counted(numbers: Mapping[str, int]) -> list[Span]:
+def progress(tally: Tally, width: int) -> list[Span]:
+    spans, done, drawn = [], 0, 0
+    for status, mark in _BAR:
+        done += tally[status]
+        reach = round(width * done / (tally.total() or 1))
+        spans.append((mark * (reach - drawn), "faint" if status == "queued" else GLYPHS[status][1]))
+        drawn = reach
+    return spans
+
+
+def counted(numbers: Mapping[Any, int]) -> list[Span]:
     """Slots by status."""
     parts = [[(f"{glyph}{numbers[name]:,}", ink)] for name, (glyph, ink) in GLYPHS.items() if numbers.get(name)]
     return joined(parts, (" ", ""))

@@ -3,24 +3,16 @@
 from textual.binding import Binding
 from textual.strip import Strip
 
-from quorum_engine.campaign.state import BatchState, Status
+from quorum_engine.campaign.state import BatchState
 from quorum_tui import figures
 from quorum_tui.safe_text import safe_line
 from quorum_tui.viewing.live import LiveBatch
 from quorum_tui.viewing.spans import Span, Spans, clip, joined, width_of, within
-from quorum_tui.viewing.wording import GLYPHS, counted, stopwatch
+from quorum_tui.viewing.wording import counted, progress, stopwatch
 from quorum_tui.widgets.panel import Panel
 
 _BADGE = (" quorum ", "inverse on-accent")
 _GAP = ("   ", "")
-_BAR: tuple[tuple[Status, str], ...] = (
-    ("pass", "━"),
-    ("fail", "━"),
-    ("indeterminate", "━"),
-    ("skipped", "╌"),
-    ("running", "╍"),
-    ("queued", "─"),
-)
 
 
 class KeyBar(Panel):
@@ -75,7 +67,7 @@ class BatchHeader(Panel):
         tally = state.tally
         return [
             (2, clip([(state.opened.title or state.id, "bold")], 32)),
-            (4, _progress(state, 24 if self.size.width > 140 else 10)),
+            (4, progress(tally, 24 if self.size.width > 140 else 10)),
             (9, [(f"{tally.settled - tally['skipped']:,}/{tally.total():,}", "")]),
             (8, counted({status: number for status, number in tally.items() if status != "queued"})),
             (7, _spend(state)),
@@ -111,22 +103,12 @@ class BatchHeader(Panel):
         return alerts
 
 
-def _progress(state: BatchState, width: int) -> list[Span]:
-    spans, done, drawn = [], 0, 0
-    for status, mark in _BAR:
-        done += state.tally[status]
-        reach = round(width * done / (state.tally.total() or 1))
-        spans.append((mark * (reach - drawn), "faint" if status == "queued" else GLYPHS[status][1]))
-        drawn = reach
-    return spans
-
-
 def _spend(state: BatchState) -> Spans:
     if not state.real_money:
         return [(" and ".join(sorted({arm.mode for arm in state.arms.values()})) + ", no spend", "dim")]
     if state.unpriced_runs and not state.spent_usd:
         return [("cost unknown", "indeterminate")]
-    spent = ("≥" if state.unpriced_runs else "") + figures.dollars(state.spent_usd)
+    spent = figures.dollars(state.spent_usd, bool(state.unpriced_runs))
     if state.budget_usd is None:
         return [(spent, "")]
     ink = "indeterminate bold" if state.spent_usd >= 0.9 * state.budget_usd else ""

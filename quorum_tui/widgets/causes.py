@@ -9,13 +9,10 @@ from quorum_engine.campaign.state import Run
 from quorum_engine.contracts.journal import Ticket
 from quorum_tui import figures
 from quorum_tui.keys import key
-from quorum_tui.safe_text import safe_line
 from quorum_tui.viewing.causes import Causes, Kind
-from quorum_tui.viewing.document import Line
 from quorum_tui.viewing.live import LiveBatch
 from quorum_tui.viewing.spans import Spans
 from quorum_tui.viewing.typeset import Setting
-from quorum_tui.viewing.wording import GLYPHS
 from quorum_tui.widgets.panel import Panel
 
 _NAMED = 4
@@ -96,33 +93,25 @@ class CauseList(Panel, can_focus=True):
     def _listed(self) -> list[tuple[Kind, str]]:
         """Failures before indeterminates, and the commonest reason of each kind first."""
         if self._entries is None:
-            self._entries = [
-                (kind, reason)
-                for kind, reasons in sorted(self._causes.groups.items())
-                for _, reason in sorted((-len(runs), reason) for reason, runs in reasons.items())
-            ]
+            causes = self._causes
+            self._entries = [(kind, reason) for kind in sorted(causes.groups) for reason in causes.reasons(kind)]
             self._cursor = max(min(self._cursor, len(self._entries) - 1), 0)
         return self._entries
 
     def _rows(self, entries: list[tuple[Kind, str]]) -> list[tuple[int | None, Strip]]:
         rows: list[tuple[int | None, Strip]] = []
+        setting = Setting(self.palette, self.inner.width)
         for index in range(self._top, len(entries)):
             kind, reason = entries[index]
             if len(rows) > self.inner.height and index > self._cursor:
                 break
             if not rows or entries[index - 1][0] != kind:
-                rows += [*([(None, self.row([]))] if rows else []), (None, self._heading(kind))]
-            group = self._group(entries[index])
-            line = Line([(safe_line(reason, 2 * self.inner.width), "")], [(f"{len(group):>3}× ", "bold")])
-            rows += [(index, strip) for strip in Setting(self.palette, self.inner.width).rows(line)[:3]]
-            rows.append((index, self.row([("     ", ""), *_where(group)])))
+                heading = setting.rows(self._causes.heading(kind))
+                rows += [(None, strip) for strip in ([self.row([]), *heading] if rows else heading)]
+            line = self._causes.line(kind, reason, 2 * self.inner.width)
+            rows += [(index, strip) for strip in setting.rows(line)[:3]]
+            rows.append((index, self.row([("     ", ""), *_where(self._group(entries[index]))])))
         return rows
-
-    def _heading(self, kind: Kind) -> Strip:
-        final, label, fault = kind
-        count = sum(map(len, self._causes.groups[kind].values()))
-        spans = [GLYPHS[final], (f" {label}", f"{final} bold"), (" · ", "faint"), (fault, "dim")]
-        return self.row(spans, tail=[(f"{count:,}", "dim")])
 
 
 def _where(tickets: Iterable[Ticket]) -> Spans:

@@ -159,7 +159,7 @@ class RunPane(Reader):
         for number, name in enumerate(TABS, 1):
             click, ink = f"@tab('{name}')", "accent bold" if name == self.tab else "dim"
             label = name[:3] if cramped and name != self.tab else name
-            names.append([(f"{number} " * roomy, "faint" + click), (label, ink + click)])
+            names.append([(f"{number} " * roomy, "dim" + click), (label, ink + click)])
         gap = ("  " if self.inner.width >= sum(len(name) + 2 for name in TABS) else " ", "")
         index = list(TABS).index(self.tab)
         before = sum(width_of([*name, gap]) for name in names[:index])

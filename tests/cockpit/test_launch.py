@@ -14,6 +14,7 @@ from quorum_engine.operations.operate import hand_over
 from quorum_engine.store.targets import batches
 from tests.support.cli import COMMAND
 from tests.support.cockpit import home
+from tests.support.sample_batch import sample_lab
 from tests.support.tools import shared_data, until
 
 pytestmark = pytest.mark.needs("git", "bash")
@@ -58,6 +59,13 @@ async def test_a_campaign_is_chosen_confirmed_and_started_as_its_command_would(r
     assert (ours.suite, ours.digests, ours.arms) == (theirs.suite, theirs.digests, theirs.arms)
 
 
+async def test_the_batch_under_the_cursor_is_summed_up_below_the_list(tmp_path):
+    async with home(sample_lab(tmp_path / "lab")) as operator:
+        await operator.see("60% 3/5", "pi rehearsed", "judge caught it", "1× the provider answered 429")
+        await operator.press("G")
+        await operator.see("oracle offline", "100% 1/1", without=["judge caught it"])
+
+
 async def test_mistakes_and_what_is_unavailable_are_shown_in_place(real_batch, tmp_path):
     (tmp_path / "suites").mkdir()
     (tmp_path / "suites" / "odd.yaml").write_text("repeat: many\n")
@@ -87,7 +95,9 @@ async def test_real_money_is_named_before_it_is_spent(real_batch, tmp_path):
         await operator.press("N j j")
         await pick(operator, "mine")
         await operator.press("s")
-        await operator.see("Start 2 runs?", "Real money: 2 runs on a live model, with no budget.", "Cost: unknown.")
+        await operator.see(
+            "Start 2 runs?", "Real money: 2 runs on a live model, with no budget.", "Cost: unknown, with"
+        )
 
 
 async def test_of_a_thousand_batches_only_those_in_view_are_read(tmp_path):

@@ -1,4 +1,5 @@
 from quorum_engine.contracts import journal as j
+from quorum_engine.contracts.tokens import Tokens, Uncounted
 from tests.support.cockpit import cockpit
 from tests.support.memory_client import MemoryClient
 
@@ -16,7 +17,7 @@ async def test_the_decision_forms_as_runs_end():
         for slot in range(8):
             ran(client, "old", slot, "fail")
             ran(client, "new", slot, "pass", 1)
-        await operator.see("BETTER", "new is better than old", "8/8", "$12.00 ┤", "a new  b old")
+        await operator.see("BETTER", "new is better than old", "8/8", "$12.00 ┤", "a new  b old", "a new  │", "┴", "┬")
         await operator.press("z")
         await operator.see("BETTER", without=["Spend over time"])
         await operator.press("escape")
@@ -34,3 +35,11 @@ async def test_simulated_dollars_are_never_shown():
             await operator.press("b")
             await operator.see("pi (rehearsed)", "no spend", plots)
             assert "$77" not in operator.text.partition("\n")[2]
+
+
+async def test_a_sum_with_a_cut_response_is_shown_as_a_lower_bound():
+    client = MemoryClient(["one"], ["real"])
+    spending = j.Spending(agent_usd=2, tokens=Tokens(1), uncounted=Uncounted())
+    client.finish(client.start("one", "real"), "pass", spending=spending)
+    async with cockpit(client) as operator:
+        await operator.see("✓1   ≥$2.00", "≥$2.00 ─╮")
