@@ -48,7 +48,7 @@ def status(console: Console, state: BatchState) -> None:
     now = time.time()
     console.print(_activity(state, now))
     for run in state.running.values():
-        facts = (run.phase, figures.duration(now - run.started), cost(run.spending))
+        facts = (run.phase, figures.duration(run.seconds(now)), cost(run.spending))
         console.print(
             Text.assemble(("  ● ", "cyan"), safe_line(run.id), ("  " + "  ".join(filter(None, facts)), "dim"))
         )

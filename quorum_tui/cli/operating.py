@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from quorum_tui import figures
 from quorum_tui.cli import output
 from quorum_tui.cli.option_groups import grouped
 from quorum_tui.cli.options import HERE, AsJson, LabDir, ResultsRoot
@@ -178,8 +177,6 @@ def _go_on(
 
     from quorum_engine.campaign.availability import refuse_unavailable
     from quorum_engine.campaign.history import load_state
-    from quorum_engine.contracts.control import Start
-    from quorum_engine.operations.finish_grading import finish_grading
     from quorum_tui.cli.launching import conduct, conduct_away
     from quorum_tui.cli.progress import show_installing
 
@@ -187,8 +184,6 @@ def _go_on(
         return conduct_away(found[0], [adjust, command_for(found[1])], watching)
     folder = target.folder
     command = command_for(load_state(folder))
-    if isinstance(command, Start) and (graded := asyncio.run(finish_grading(folder, adjust))):
-        output.complain(f"{figures.count(graded, 'run')} had finished working, and needed only to be graded")
     asyncio.run(refuse_unavailable(folder, command, on_host=show_installing))
     return conduct(folder, [adjust, command], watching)
 

@@ -57,6 +57,9 @@ class Progress:
             return
         elif isinstance(event, j.Finished | j.Collected):
             self._done(state, state.runs[event.run_id], event.outcome)
+        elif isinstance(event, j.Reopened):
+            news = "needs only to be graded" if event.grading else "is still at work on its host"
+            self._say(Text(f"{safe_line(event.run_id)} {news}", "dim"))
         elif isinstance(event, j.Skipped):
             for ticket in event.tickets[:_MOST_SKIP_LINES]:
                 self._skip(state, ticket.scenario, ticket.arm, event.reason, event.detail)

@@ -109,7 +109,7 @@ def activity(batch: LiveBatch, run: Run) -> tuple[str, str, str]:
         return "lost", "", "indeterminate"
     if (silence := batch.quiet_for(run)) is not None:
         return "quiet", stopwatch(silence), "indeterminate"
-    return run.phase, stopwatch(batch.clock() - run.started), "running"
+    return run.phase, stopwatch(run.seconds(batch.clock())), "running"
 
 
 def run_glyph(run: Run) -> Span:

@@ -1,6 +1,7 @@
 """Budgets, retries, and what a provider's refusal does to the queue."""
 
 import json
+import shutil
 
 from tests.support.campaigns import PARKS, WORKS, provider_fails, says, spends_a_dollar
 
@@ -50,6 +51,21 @@ def test_near_the_end_of_a_budget_only_the_runs_that_it_can_finish_start(stubs):
         (stubs.board / "go").touch()
         engine.wait(60)
     assert (stubs.state.tally["pass"], stubs.state.spent_usd) == (4, 4)
+
+
+def test_a_small_budget_buys_verdicts_and_an_ample_or_proven_one_holds_nothing_back(stubs):
+    stubs.scenario()
+    stubs.agent(f"{'; sleep 0.3; '.join(spends_a_dollar(name) for name in 'abc')}; {WORKS}", logged=True)
+
+    def at_once(*options):
+        stubs.run_all("--repeat", 8, *options)
+        runs = stubs.state.runs.values()
+        return sum(run.started < min(one.finished for one in runs) for run in runs), stubs.state.tally["pass"]
+
+    assert at_once("--budget-usd", 6) == (1, 2)
+    assert at_once("--budget-usd", 24) == (8, 8)
+    shutil.rmtree(stubs.results)
+    assert at_once("--budget-usd", 50) == (8, 8)
 
 
 def test_a_budget_is_never_taken_for_kept_where_spend_cannot_be_seen(stubs):

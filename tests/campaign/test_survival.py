@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 import signal
+import time
 
 import psutil
 import pytest
@@ -104,16 +105,18 @@ def test_each_of_ten_runs_completes_exactly_once_across_an_interrupt_a_torn_line
     assert stubs.tally("done") == [f"s{number}" for number in range(10)]
 
 
-def test_resume_does_not_pay_again_for_work_that_only_lacked_its_grade(stubs):
-    stubs.scenario(post=f"command-succeeds 'test -e {stubs.board}/go || {{ {PARKS}; }}'")
-    stubs.agent(f'echo run >> "$BOARD/done"; {WORKS}')
+def test_time_in_which_the_engine_was_frozen_is_not_held_against_the_agent(stubs):
+    stubs.settings(stop_grace=0.05)
+    stubs.scenario(front="quorum_max_time: 2s")
+    stubs.agent(PARKS)
     with stubs.background(*RUN_ALL) as engine:
         stubs.wait_for_files("started")
-        engine.terminate()
+        engine.send_signal(signal.SIGSTOP)
+        thaw = time.monotonic() + 3.2
+        wait_until(lambda: time.monotonic() > thaw)
+        engine.send_signal(signal.SIGCONT)
         assert engine.wait(60) == 2
-    (stubs.board / "go").touch()
-    assert stubs.quorum("resume").returncode == 0
-    assert (stubs.tally("done"), len(stubs.state.runs)) == (["run"], 1)
+    assert "stood still" in next(iter(stubs.state.runs.values())).outcome.reason
 
 
 def test_a_second_resume_is_refused(stubs):

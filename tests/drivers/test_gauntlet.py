@@ -1,13 +1,18 @@
 """`--driver gauntlet`, against a stand-in that really runs the launcher in a tmux server of its own."""
 
+import asyncio
 import os
 
 import pytest
 
+from quorum_engine.campaign.history import load_state
 from quorum_engine.sandbox import tags
 from quorum_engine.sandbox.beneath import read_beneath, walk_beneath
+from quorum_engine.store.targets import find_batch
+from tests.support.cli import quorum
 from tests.support.labs import write
 from tests.support.qa import cause_of
+from tests.support.tools import until
 
 pytestmark = pytest.mark.needs("python3", "tmux")
 START = """#!/usr/bin/env bash
@@ -75,6 +80,24 @@ async def test_an_agent_without_a_ui_takes_its_message_from_the_launcher(qa, com
     ran = await run(qa, """"$launcher" "echo 'a b' > a.txt"; result pass""", scenario)
 
     assert ran.verdict.final == "pass" and (ran.workdir / "a.txt").read_text() == "a b\n"
+
+
+async def test_what_gauntlet_found_outlasts_a_stop_in_the_checks_and_no_other_judge_is_paid(qa):
+    scenario = qa.write_lab("command-succeeds 'test -e ../go || sleep 1000'", logged=False, command=["sh"])
+    program = write(qa.folder / "bin", {"gauntlet": f'{START}"$launcher" true; result fail'}) / "gauntlet"
+    program.chmod(0o755)
+    env = {"PATH": f"{program.parent}{os.pathsep}{os.environ['PATH']}"} | qa.env
+    start = ("run-all", "--coding-agents", "stub", "--grader-credential", "qa", "--driver", "gauntlet", "--detach")
+    quorum(*start, "--scenarios", scenario.name, cwd=qa.lab, env=env)
+    batch = find_batch(None, qa.lab / "results")
+    (run_id,) = await until(lambda: [run.id for run in load_state(batch).runs.values() if run.phase == "checks"])
+    quorum("stop", cwd=qa.lab)
+    (qa.lab / "results" / run_id / "go").touch()
+
+    resumed = await asyncio.to_thread(quorum, "resume", cwd=qa.lab, env=env)
+
+    assert "the judge failed it: Seen." in resumed.stdout
+    assert (list(load_state(batch).runs), qa.judge_requests) == ([run_id], [])
 
 
 async def test_the_time_limit_ends_the_agent_and_gauntlet_may_still_report(qa):

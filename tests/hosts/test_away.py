@@ -10,6 +10,7 @@ import pytest
 
 from quorum_engine.campaign.remote_client import RemoteClient
 from quorum_engine.contracts.settings import HostSettings
+from quorum_engine.store.runs import read_verdict
 from tests.support.campaigns import WORKS, says
 from tests.support.cli import COMMAND
 from tests.support.tools import wait_until
@@ -86,6 +87,19 @@ def test_a_batch_on_a_host_outlives_the_local_process_and_is_attached_to_and_pul
     assert lab.statuses() == ["fail"] * 3
     assert json.loads(lab.quorum("pull", address, "--json").stdout)["fetched"] == 0
     assert [run.regrades for run in lab.state.runs.values()] == [1, 1, 1]
+
+
+def test_resuming_it_grades_a_run_whose_agent_had_finished(ssh_lab):
+    lab = ssh_lab
+    lab.scenario(post=f"command-succeeds 'echo x >> {lab.board}/began; test -e {lab.board}/go || sleep 1000'")
+    lab.agent()
+    address = json.loads(lab.run_all("--on", "box", "--detach", "--json").stdout)["address"]
+    wait_until(lab.began)
+    lab.quorum("stop", address)
+    assert json.loads(lab.quorum("pull", address, "--json").stdout)["fetched"] == 1
+    lab.go()
+    assert (lab.quorum("resume", address).returncode, lab.causes()) == (0, ["pass"])
+    assert read_verdict(lab.results / next(iter(lab.state.runs))).final == "pass"
 
 
 def test_stop_resume_and_rerun_reach_it_and_bring_its_key_each_time(ssh_lab, site, monkeypatch):

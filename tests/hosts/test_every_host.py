@@ -79,6 +79,21 @@ def test_the_budget_cuts_a_run_that_would_spend_for_ever(lab):
     assert [slot.holdup for slot in lab.state.slots()] == [None, "budget"]
 
 
+def test_a_run_that_was_stopped_in_its_checks_is_graded_on_its_host_without_its_agent(lab):
+    waits = f"echo x >> {lab.board}/began; test -e {lab.board}/go || sleep 1000"
+    lab.scenario(post=f"command-succeeds 'sh own.sh && rm a.txt && {{ {waits}; }}'")
+    own = """printf 'test -e %q -a $(id -u) = %s' "$PWD/a.txt" "$(id -u)" > own.sh"""
+    lab.agent(f"{spends_a_dollar()}; {WORKS}; {own}", logged=True)
+    start = ["run-all", "--coding-agents", "stub", "--host", lab.host, "--budget-usd", 9]
+    for times, words in enumerate((start, ["resume"]), 1):
+        with lab.background(*words) as engine:
+            wait_until(lambda: len(lab.began()) == times)  # noqa: B023
+            engine.terminate()
+            assert (engine.wait(60), lab.causes()) == (2, ["stopped"])
+    lab.go()
+    assert (lab.quorum("resume").returncode, lab.causes(), lab.state.spent_usd) == (0, ["pass"], 1)
+
+
 def test_after_the_engine_is_killed_no_run_is_executed_twice_unasked(lab):
     lab.scenario()
     lab.agent(f"{lab.WAITS}; {WORKS}")

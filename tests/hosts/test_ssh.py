@@ -1,3 +1,4 @@
+import asyncio
 import json
 import os
 import shlex
@@ -8,9 +9,16 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import psutil
 import pytest
 
+from quorum_engine.campaign.history import load_state
+from quorum_engine.campaign.places import OUTPOST
+from quorum_engine.gateway.scripted.neutral import Answer
 from quorum_engine.lab.bundled import bundled_root
+from quorum_engine.store.targets import find_batch
+from quorum_engine.trace.pricing import price
 from tests.support.campaigns import WORKS, spends_a_dollar
+from tests.support.cli import quorum
 from tests.support.labs import write
+from tests.support.qa import report, scripted_qa
 from tests.support.tools import ROOT, wait_until
 
 QUICK = {"keepalive": 0.1}
@@ -122,18 +130,61 @@ def test_the_queue_moves_to_another_host_and_a_lost_run_is_collected_later(ssh_l
     assert (lab.causes(), len(lab.began())) == (["pass"] * 4, 4)
 
 
+@pytest.mark.parametrize("order", ["stop", "stop while it is lost", "resume", "rerun"])
+def test_a_lost_run_that_is_still_at_work_obeys_once_its_host_is_back(ssh_lab, relay, order):
+    lab = ssh_lab
+    lab.hosts(far={"keepalive": 0.3, "patience": 0})
+    lab.scenario()
+    lab.agent(f'[ -e "$BOARD/forked" ] || {{ {lab.LEAVES_A_CHILD} {lab.WAITS}; }}; {WORKS}')
+    with lab.begin() as engine:
+        wait_until((lab.board / "forked").exists)
+        relay.refusing = True
+        relay.go_silent()
+        assert engine.wait(60) == 2
+    if order == "stop while it is lost":
+        lab.quorum("stop", *lab.state.runs)
+    assert (lab.causes(), lab.child_lives()) == (["host-lost"], True)
+    relay.refusing = False
+    words = {"stop": ["stop"], "rerun": ["rerun", "--indeterminate"]}.get(order, ["resume"])
+    with lab.background(*words) as engine:
+        if order == "resume":
+            lab.wait_for(lambda state: state.running)
+            lab.go()
+        engine.wait(60)
+    expected = {"resume": ["pass"], "rerun": ["pass", "stopped"]}.get(order, ["stopped"])
+    assert (lab.causes(), lab.child_lives()) == (expected, False)
+
+
+def test_a_frozen_worker_is_away_and_its_run_is_collected_when_it_thaws(ssh_lab, box):
+    lab = ssh_lab
+    lab.hosts(box={"keepalive": 0.5})
+    lab.scenario()
+    lab.agent(f"{lab.WAITS}; {WORKS}")
+    with lab.begin() as engine:
+        wait_until(lab.began)
+        (worker,) = (one for one in box.processes() if one.is_running() and OUTPOST in one.cmdline())
+        worker.suspend()
+        try:
+            state = lab.wait_for(lambda state: status(state, "box") == "away")
+        finally:
+            worker.resume()
+        assert state.hosts["box"].detail == "its worker has said nothing for 5 s"
+        lab.go()
+        assert (engine.wait(60), len(lab.began())) == (0, 1)
+
+
 def test_a_lease_binds_a_run_that_cannot_be_reached(ssh_lab, relay):
     lab = ssh_lab
     lab.hosts(far={**QUICK, "slots": 2})
     lab.scenario()
     spending = "; sleep 0.4; ".join(spends_a_dollar(f"m{number}") for number in range(50))
     lab.agent(f"{lab.WAITS}; trap 'echo cut >> \"$BOARD/cut\"; exit' INT; {spending}", logged=True)
-    with lab.begin("--repeat", 2, "--budget-usd", 4) as engine:
+    with lab.begin("--repeat", 2, "--budget-usd", 10) as engine:
         wait_until(lambda: len(lab.began()) == 2)
         relay.refusing = True
         relay.go_silent()
         lab.wait_for(lambda state: status(state, "far") == "away")
-        assert [run.allowance for run in lab.state.running.values()] == [2, 2]
+        assert [run.allowance for run in lab.state.running.values()] == [5, 5]
         lab.go()
         wait_until(lambda: len(lab.tally("cut")) == 2)
         relay.refusing = False
@@ -213,6 +264,26 @@ def test_a_response_that_empties_a_lease_does_not_cut_a_run_while_the_budget_has
     lab.run_all(*words, env={"KEY": "dummy-key"})
     (run,) = lab.state.runs.values()
     assert (run.outcome.final, run.spending.usd, lab.statuses()) == ("pass", 2, ["pass", "skipped"])
+
+
+async def test_a_judge_that_the_budget_cut_is_asked_again_on_the_host_within_the_new_budget(ssh_lab, tmp_path):
+    async with scripted_qa(tmp_path) as qa:
+        qa.write_lab(logged=False, command=["sh"])
+        qa.judge = [Answer("Hm."), report("pass", "pass", cite=["file:a.txt"])]
+
+        async def run(*words):
+            await asyncio.to_thread(quorum, *words, cwd=qa.lab, env=qa.env)
+            return load_state(find_batch(None, qa.lab / "results"))
+
+        start = ("run-all", "--coding-agents", "stub", "--grader-credential", "qa", "--host", "box")
+        (whole,) = (await run(*start)).runs.values()
+        qa.user_requests, qa.judge_requests = [], []
+        last = price(qa.credential.model, qa.script.sent[-1].tokens).usd
+        (cut,) = (await run(*start, "--budget-usd", whole.spending.usd - 1.1 * last)).runs.values()
+        assert (cut.outcome.cause, len(qa.judge_requests)) == ("budget", 1)
+        state = await run("resume", "--budget-usd", 1)
+        assert (state.tally["pass"], list(state.runs), len(qa.user_requests), state.leased) == (1, [cut.id], 2, {})
+        assert state.spent_usd > cut.spending.usd
 
 
 def test_a_host_that_forbids_forwarding_is_told_what_to_allow(ssh_lab, site, home):

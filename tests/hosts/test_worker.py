@@ -13,9 +13,10 @@ from quorum_engine.campaign.plan_file import read_plan
 from quorum_engine.campaign.survey import survey_here
 from quorum_engine.contracts import hosts as h
 from quorum_engine.contracts.journal import Spending, Ticket
+from quorum_engine.contracts.run import Conditions
 from quorum_engine.contracts.suite import Suite
 from quorum_engine.hosts import daemon
-from quorum_engine.hosts.errand import checked_verdict
+from quorum_engine.hosts.errand import checked_verdict, supply
 from quorum_engine.hosts.parcels import Parcels
 from quorum_engine.hosts.transfer import receive_archive
 from quorum_engine.hosts.wire import LinkDown, Refusal, ServedWire, Wire
@@ -85,6 +86,18 @@ async def test_a_start_that_arrives_after_the_run_was_given_up_does_nothing(loca
         async with talking(worker, request_.model_copy(update={"may_start": may_start})) as wire:
             await wire.expect(h.Absent)
     assert not worker.busy
+
+
+async def test_a_parcel_is_on_the_disk_before_it_counts_as_present(home, tmp_path, monkeypatch):
+    root = write(tmp_path / "lab", {"scenarios/one/story.md": "x"})
+    shelf, worker, flushed = Parcels(Lab(root).files(), root / "results"), Worker(survey_here), {}
+    (parcel,) = await shelf.of_lab()
+    place = worker.depot.root / "parcels" / parcel.digest / "lab"
+    monkeypatch.setattr(os, "fsync", lambda file: flushed.update({os.fstat(file).st_ino: place.exists()}))
+    async with talking(worker, h.Survey(conditions=Conditions(lab=Lab(root).files()), parcels=(parcel,))) as wire:
+        await supply(wire, shelf)
+    shelf.close()
+    assert flushed == {path.stat().st_ino: False for path in (place, *place.rglob("*"))}
 
 
 @pytest.mark.parametrize("run_id", ["..", "../x", "/x", ""])

@@ -6,6 +6,7 @@ import time
 from collections import Counter
 from dataclasses import dataclass
 
+from quorum_engine.store.runs import read_verdict
 from quorum_engine.store.targets import batches
 from tests.support.campaigns import WORKS, spends_a_dollar
 from tests.support.tools import wait_until
@@ -51,7 +52,7 @@ def _audit(stubs, runs, earlier_verdicts):
         if any(run.outcome.cause != "interrupted" for run in slot.runs[:-1]):
             yield f"{slot.ticket} was run again after it had finished"
     for run in state.runs.values():
-        if stubs.verdict(run)["final"] != run.outcome.final:
+        if read_verdict(stubs.results / run.id).final != run.outcome.final:
             yield f"the journal and the verdict of {run.id} disagree"
     for path, content in earlier_verdicts.items():
         if path.read_bytes() != content or not json.loads(content):

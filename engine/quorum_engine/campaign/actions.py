@@ -5,9 +5,8 @@ from collections.abc import Iterable
 
 from quorum_engine.campaign.state import BatchState, CellKey, Slot
 from quorum_engine.contracts.control import Rerun, Selecting, Start, Stop
+from quorum_engine.contracts.errors import CUT_SHORT_CAUSES
 from quorum_engine.contracts.journal import Ticket
-
-_CUT_SHORT = ("stopped", "interrupted", "budget")
 
 
 def affected(state: BatchState, command: Start | Stop | Rerun) -> list[Ticket]:
@@ -17,7 +16,7 @@ def affected(state: BatchState, command: Start | Stop | Rerun) -> list[Ticket]:
         case Start():
             tickets = [slot.ticket for slot in slots if _can_start(slot, command.everything)]
         case Stop():
-            tickets = [slot.ticket for slot in slots if slot.status in ("running", "queued")]
+            tickets = [slot.ticket for slot in slots if slot.status in ("running", "queued") or _may_be_at_work(slot)]
         case Rerun():
             tickets = _reruns(state, slots, command)
     return sorted(tickets, key=lambda ticket: ticket.slot)
@@ -26,7 +25,11 @@ def affected(state: BatchState, command: Start | Stop | Rerun) -> list[Ticket]:
 def is_cut_short(slot: Slot) -> bool:
     """Whether the slot's newest run was ended before it could have a result."""
     outcome = slot.runs[-1].outcome
-    return outcome is not None and outcome.cause in _CUT_SHORT
+    return outcome is not None and outcome.cause in CUT_SHORT_CAUSES
+
+
+def _may_be_at_work(slot: Slot) -> bool:
+    return bool(slot.runs) and slot.runs[-1].is_lost and slot.runs[-1].phase != "stopping"
 
 
 def _selected(state: BatchState, selection: Selecting) -> list[Slot]:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from quorum_engine.campaign import places
 from quorum_engine.campaign.actions import affected
+from quorum_engine.campaign.gradings import gradings_among
 from quorum_engine.campaign.history import load_state
 from quorum_engine.campaign.plan_file import read_plan
 from quorum_engine.campaign.serve import operator_of
@@ -27,7 +28,8 @@ async def refuse_unavailable(
     survey = Survey(conditions=plan.conditions, arms=arms, drivers=tuple(drivers), rehearse=plan.suite.rehearse)
     setup = places.Setup(plan.conditions.lab, {**operator_of(plan), **variables}, runs_root(batch_dir), on_host)
     surveys = places.answered(await places.look_at(plan.hosts, setup, survey))
-    for arm in arms:
-        if gap := places.gap_everywhere(arm.name, surveys):
-            raise ConfigError(f"{arm.name}: {gap}")
+    graded = gradings_among(plan, state, tickets) if isinstance(command, Start) else {}
+    for name in sorted({ticket.arm for ticket in tickets if ticket not in graded}):
+        if gap := places.gap_everywhere(name, surveys):
+            raise ConfigError(f"{name}: {gap}")
     places.refuse_unfit(surveys, offline=all(arm.mode == "offline" for arm in arms))

@@ -20,6 +20,7 @@ from quorum_engine.contracts.record import encode
 from quorum_engine.hosts.archive import Packer
 from quorum_engine.hosts.transfer import receive_archive, send_archive
 from quorum_engine.hosts.wire import Refusal, Wire
+from quorum_engine.store.flush import flush_tree
 from quorum_engine.store.journal_file import JournalReader
 from quorum_engine.store.targets import BATCHES, find_batch, runs_root
 
@@ -40,6 +41,7 @@ async def _take_in(wire: Wire, batch_dir: Path) -> None:
     batch_dir.parent.mkdir(parents=True, exist_ok=True)
     async with receive_archive(wire, batch_dir.parent.parent) as arrival:
         if not batch_dir.exists():  # it is there already if only the answer was lost
+            await asyncio.to_thread(flush_tree, arrival.folder)
             arrival.folder.rename(batch_dir)
 
 

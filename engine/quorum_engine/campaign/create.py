@@ -25,14 +25,14 @@ SNAPSHOT = "snapshot"
 _TEMPLATE = "template-repo"
 
 
-async def create_batch(draft: Draft) -> Path:
+async def create_batch(draft: Draft, earlier_usd: dict[str, dict[str, float]] | None = None) -> Path:
     """The new batch's folder. No run is queued yet."""
     batch_dir = None
     try:
         (draft.out_root / BATCHES).mkdir(parents=True, exist_ok=True)
         batch_dir = allocate(draft.out_root / BATCHES, "batch")
         arms = await _freeze_plugins(draft, batch_dir / SNAPSHOT / "plugins")
-        await asyncio.to_thread(_write, draft, batch_dir, arms)
+        await asyncio.to_thread(_write, draft, batch_dir, arms, earlier_usd or {})
     except BaseException as error:
         if batch_dir:
             shutil.rmtree(batch_dir, ignore_errors=True)
@@ -53,7 +53,7 @@ async def _freeze_plugins(draft: Draft, into: Path) -> dict[str, Arm]:
     return arms
 
 
-def _write(draft: Draft, batch_dir: Path, arms: dict[str, Arm]) -> None:
+def _write(draft: Draft, batch_dir: Path, arms: dict[str, Arm], earlier_usd: dict[str, dict[str, float]]) -> None:
     planned = {scenario.name: scenario for scenario, _ in draft.cells}
     copies = {
         name: _copy(scenario.path, batch_dir / SNAPSHOT / "scenarios" / name) for name, scenario in planned.items()
@@ -70,6 +70,7 @@ def _write(draft: Draft, batch_dir: Path, arms: dict[str, Arm]) -> None:
         scenarios={name: scenario.model_copy(update={"path": copies[name]}) for name, scenario in planned.items()},
         digests={name: digest(copy) for name, copy in copies.items()},
         arms={name: arm for name, arm in arms.items() if name in used},
+        earlier_usd=earlier_usd,
     )
     write_atomic(batch_dir / layout.CREDENTIALS, snapshot(draft.lab.credentials))
     write_atomic(batch_dir / PLAN, pretty_shape(plan), durable=any(arm.is_paid for arm in arms.values()))

@@ -94,7 +94,7 @@ class EarlyStop:
 
     def follow(self, event: j.Event) -> None:
         """A result that was counted is about to change, or has."""
-        if isinstance(event, j.Regraded | j.Collected) or (
+        if isinstance(event, j.Regraded | j.Collected | j.Reopened) or (
             isinstance(event, j.Queued) and self._counted.intersection(event.tickets)
         ):
             self._start_counting()

@@ -3,7 +3,7 @@
 import asyncio
 import shutil
 import time
-from collections.abc import Callable, Coroutine, Iterable
+from collections.abc import Callable, Container, Coroutine, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,6 +13,8 @@ from quorum_engine.campaign.actions import affected
 from quorum_engine.campaign.early_stop import EarlyStop
 from quorum_engine.campaign.fleet import Fleet
 from quorum_engine.campaign.flight import Flight
+from quorum_engine.campaign.forecast import Forecast
+from quorum_engine.campaign.gradings import Grading, gradings_among
 from quorum_engine.campaign.ledger import Ledger
 from quorum_engine.campaign.preflight import MIN_FREE_BYTES
 from quorum_engine.campaign.scheduler import Scheduler
@@ -22,6 +24,9 @@ from quorum_engine.contracts import journal as j
 from quorum_engine.contracts.errors import Cause
 from quorum_engine.contracts.plan import Plan
 from quorum_engine.contracts.run import RunSpec
+from quorum_engine.contracts.verdict import Verdict
+from quorum_engine.hosts.transport import AtWork
+from quorum_engine.runner.finish import abandon, interruption, unless_regraded
 from quorum_engine.store.runs import allocate
 from quorum_engine.store.targets import runs_root
 
@@ -38,11 +43,14 @@ class Engine:
         self._sought: set[str] = set()
         """Lost runs whose hosts are being asked for them."""
         self._flights: dict[j.Ticket, Flight] = {}
+        self._gradings: dict[j.Ticket, Grading] = {}
+        """They wait apart from the scheduler, since no limit of an agent's provider is theirs."""
         self._tasks: set[asyncio.Task[None]] = set()
         self._behind_smoke: dict[str, dict[j.Ticket, None]] = {arm: {} for arm in plan.arms}
         self._changed = asyncio.Event()
         self._early_stop = EarlyStop(self.state, plan.suite.gates)
-        ledger.listeners += [self._follow, self._early_stop.follow]
+        self._forecast = Forecast(self.state, plan)
+        ledger.listeners += [self._follow, self._early_stop.follow, self._forecast.follow]
 
     async def recover(self) -> None:
         """Settles what an engine that died left in flight here, and takes over what is still in flight elsewhere.
@@ -50,13 +58,14 @@ class Engine:
         Its queue starts again only when asked.
         """
         for run in list(self.state.running.values()):
-            flight = Flight(self.ledger, run.ticket, run.id, self._clock)
-            if run.host in self.fleet.remote:
-                self._scheduler.occupy(run.ticket)
-                self._take_off(flight, adopted=True)
+            if run.regrading:
+                verdict = await abandon(self._spec(run), interruption("the engine ended"), run.spending)
+            elif run.host in self.fleet.remote:
+                self._take_over(run)
+                continue
             else:
-                verdict = await self.fleet.host(run.host).recover(self._spec(run), flight, run.started, run.spending)
-                self.ledger.record(j.Finished(run_id=run.id, outcome=outcome_of(verdict)))
+                verdict = await self._settled(run, self._flight(run))
+            self.ledger.record(j.Finished(run_id=run.id, outcome=outcome_of(verdict)))
         self._skip_queue("stopped", "the engine ended")
         if self.state.paused:
             self.ledger.record(j.Adjusted(paused=False))
@@ -80,6 +89,7 @@ class Engine:
         self.wake()
         match command:
             case c.Stop():
+                self._seek_lost()
                 return self._stop(affected(self.state, command))
             case c.Start() | c.Rerun():
                 self._seek_lost()
@@ -101,29 +111,36 @@ class Engine:
         tickets = tuple(sorted((*affected(self.state, command), *reopened), key=lambda ticket: ticket.slot))
         if tickets and self.ledger.fault:
             return c.Reply(ok=False, message=self.ledger.fault)
-        if tickets and policy.budget_exhausted(self.state):
+        only_grade = tickets if isinstance(command, c.Start) else ()
+        gradings = gradings_among(self.plan, self.state, only_grade, urgent=not command.everything)
+        if tickets and policy.budget_exhausted(self.state) and not any(one.is_free for one in gradings.values()):
             return c.Reply(ok=False, message=f"{self._budget_spent()}; raise it with `quorum resume --budget-usd`")
+        self._gradings |= gradings
         if tickets:
             self.ledger.record(j.Queued(tickets=tickets))
         for ticket in () if command.everything else tickets:
-            if ticket not in self._behind_smoke[ticket.arm]:
+            if ticket in self._gradings:
+                self._gradings[ticket] = self._gradings[ticket]._replace(is_urgent=True)
+            elif ticket not in self._behind_smoke[ticket.arm]:
                 self._scheduler.add(ticket, urgent=True)
         return c.Reply(ok=True, tickets=tickets)
 
     def _stop(self, tickets: list[j.Ticket]) -> c.Reply:
-        if waiting := tuple(ticket for ticket in tickets if ticket not in self._flights):
+        """A lost run is told when its host is next reached."""
+        if waiting := tuple(ticket for ticket in tickets if ticket in self.state.queue):
             self.ledger.record(j.Skipped(tickets=waiting, reason="stopped"))
-        for flight in filter(None, map(self._flights.get, tickets)):
-            if not flight.stop.is_set():
+        for run in (run for ticket in tickets for run in self.state.slot(ticket).runs[-1:]):
+            if flight := self._flights.get(run.ticket):
                 flight.stop.set()
-                self.ledger.record(j.Entered(run_id=flight.run_id, phase="stopping"))
+            if (flight or run.is_lost) and run.phase != "stopping":
+                self.ledger.record(j.Entered(run_id=run.id, phase="stopping"))
         return c.Reply(ok=True, tickets=tuple(tickets))
 
     def _follow(self, event: j.Event) -> None:
         """Keeps the scheduler in step with the journal."""
         match event:
             case j.Queued():
-                for ticket in event.tickets:
+                for ticket in (one for one in event.tickets if one not in self._gradings):
                     if self.plan.suite.after_smoke in (None, ticket.scenario):
                         self._scheduler.add(ticket)
                     else:
@@ -131,6 +148,7 @@ class Engine:
             case j.Skipped():
                 for ticket in event.tickets:
                     self._scheduler.remove(ticket)
+                    self._gradings.pop(ticket, None)
                     self._behind_smoke[ticket.arm].pop(ticket, None)
             case j.Cooling():
                 self._scheduler.cool(event.limiter, event.until)
@@ -147,19 +165,34 @@ class Engine:
         self._record(self._early_stop.skips())
         self._release_smoked()
         self._rebalance()
+        self._launch_gradings()
         if self.state.queue:
             self.fleet.muster(self.wake)
             for arm, why in self.fleet.stranded():
-                self._record(policy.skip(self.state, "no-host", why, self.state.arms[arm].__eq__))
+                self._record(
+                    policy.skip(self.state, "no-host", why, self.state.arms[arm].__eq__, spared=self._gradings)
+                )
         while self.state.queue:
             if self.ledger.fault:
                 self._skip_queue("stopped", self.ledger.fault)
             elif policy.budget_exhausted(self.state):
-                self._skip_queue("budget", self._budget_spent())
+                free = [ticket for ticket, grading in self._gradings.items() if grading.is_free]
+                self._skip_queue("budget", self._budget_spent(), spared=free)
+                return
             elif ticket := self._scheduler.take(self._clock()):
                 self._launch(ticket)
             else:
                 return
+
+    def _launch_gradings(self) -> None:
+        state = self.state
+        for run, is_free, is_urgent in list(self._gradings.values()):
+            has_room = len(state.running) < state.jobs and self.fleet.has_room_on(run.host)
+            has_money = is_free or (not policy.budget_exhausted(state) and leases.leaves_room(state))
+            is_due = has_room and has_money and (is_urgent or not state.paused) and not self.ledger.fault
+            if is_due and self.ledger.commit(j.Reopened(run_id=run.id, grading=True)):
+                del self._gradings[run.ticket]
+                self._take_over(run)
 
     def _release_smoked(self) -> None:
         for arm, held in self._behind_smoke.items():
@@ -172,8 +205,8 @@ class Engine:
                 detail = f"{arm} did not pass {self.plan.suite.after_smoke}"
                 self.ledger.record(j.Skipped(tickets=tuple(held), reason="smoke", detail=detail))
 
-    def _has_room(self, arm: str) -> bool:
-        return self.fleet.has_room(arm) and leases.leaves_room(self.state) and policy.can_afford(self.state, arm)
+    def _has_room(self, ticket: j.Ticket) -> bool:
+        return self.fleet.has_room(ticket.arm) and leases.leaves_room(self.state) and self._forecast.can_afford(ticket)
 
     def _rebalance(self) -> None:
         if self.fleet.remote:
@@ -183,18 +216,22 @@ class Engine:
     def _launch(self, ticket: j.Ticket) -> None:
         run_dir, host = self._allocate(ticket), self.fleet.choose(ticket.arm)
         if run_dir and self.ledger.commit(j.Started(ticket=ticket, run_id=run_dir.name, host=host.name)):
-            self._take_off(Flight(self.ledger, ticket, run_dir.name, self._clock), adopted=False)
-            self._rebalance()
+            self._take_off(self.state.runs[run_dir.name], adopted=False)
         else:
             self._scheduler.release(ticket)
 
-    def _take_off(self, flight: Flight, *, adopted: bool) -> None:
-        run = self.state.runs[flight.run_id]
-        self._flights[flight.ticket] = flight
+    def _take_over(self, run: Run) -> None:
+        """A run that the scheduler did not start."""
+        self._scheduler.occupy(run.ticket)
+        self._take_off(run, adopted=True)
+
+    def _take_off(self, run: Run, *, adopted: bool) -> None:
+        flight = self._flights[run.ticket] = self._flight(run)
         self.fleet.occupy(run.host, 1)
         if run.phase == "stopping":
             flight.stop.set()
         self._start(self._fly(flight, run, adopted))
+        self._rebalance()
 
     def _seek_lost(self) -> None:
         for run in self.state.runs.values() if self.fleet.remote else ():
@@ -203,15 +240,32 @@ class Engine:
                 self._start(self._collect(run))
 
     async def _collect(self, run: Run) -> None:
-        flight = Flight(self.ledger, run.ticket, run.id, self._clock)
-        if verdict := await self.fleet.remote[run.host].collect(self._spec(run), flight, run.started, run.spending):
-            self.ledger.record(j.Collected(run_id=run.id, outcome=outcome_of(verdict)))
+        flight, host = self._flight(run), self.fleet.remote[run.host]
+        try:
+            verdict = await host.collect(self._spec(run), flight, run.started, run.spending)
+        except AtWork:
+            verdict = await self._rejoin(run, flight)
+        if verdict and (outcome := outcome_of(verdict)).cause != "host-lost":
+            self.ledger.record(j.Collected(run_id=run.id, outcome=outcome))
         self._sought.discard(run.id)
+
+    async def _rejoin(self, run: Run, flight: Flight) -> Verdict | None:
+        """A lost run that is still at work is a running run again, or is stopped if a rerun has taken its place."""
+        slot = self.state.slot(run.ticket)
+        if slot.status == "indeterminate" and slot.runs[-1] is run:
+            self.ledger.record(j.Reopened(run_id=run.id))
+            self._take_over(run)
+            return None
+        flight.stop.set()
+        return await self._settled(run, flight)
 
     def _start(self, work: Coroutine[None, None, None]) -> None:
         task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._landed)
+
+    def _flight(self, run: Run) -> Flight:
+        return Flight(self.ledger, run.ticket, run.id, self._clock)
 
     def _spec(self, run: Run) -> RunSpec:
         return self.plan.spec(run.ticket, self._results / run.id)
@@ -231,12 +285,12 @@ class Engine:
         try:
             if spec.arm.is_paid:
                 await self.ledger.sync()
-            work = host.recover(spec, flight, run.started, run.spending) if adopted else host.execute(spec, flight)
-            outcome = outcome_of(await work)
+            outcome = outcome_of(await (self._settled(run, flight) if adopted else host.execute(spec, flight)))
         except Exception as error:
             self.ledger.fail(spec.run_dir, error)
             spending, reason = self.state.runs[flight.run_id].spending, str(self.ledger.fault)
             cause: Cause = "host-lost" if run.host in self.fleet.remote else "internal"  # so that it is collected later
+            cause = "interrupted" if run.regrading else cause
             outcome = j.Outcome(final="indeterminate", reason=reason, stage="unknown", cause=cause, spending=spending)
         del self._flights[flight.ticket]
         self.fleet.occupy(run.host, -1)
@@ -244,12 +298,19 @@ class Engine:
         self.ledger.record(j.Finished(run_id=flight.run_id, outcome=outcome))
         self._record(policy.consequences(self.plan, self.state, self.state.runs[flight.run_id], flight.retry_after))
 
+    async def _settled(self, run: Run, flight: Flight) -> Verdict:
+        """The verdict of a run that is not to be executed again."""
+        spec, host = self._spec(run), self.fleet.host(run.host)
+        if run.regrading:
+            return await unless_regraded(spec.run_dir, lambda: host.finish(spec, flight, run.spending))
+        return await host.recover(spec, flight, run.started, run.spending)
+
     def _landed(self, task: asyncio.Task[None]) -> None:
         self._tasks.discard(task)
         self.wake()
 
-    def _skip_queue(self, reason: j.Holdup, detail: str) -> None:
-        self._record(policy.skip(self.state, reason, detail, lambda _: True))
+    def _skip_queue(self, reason: j.Holdup, detail: str, spared: Container[j.Ticket] = ()) -> None:
+        self._record(policy.skip(self.state, reason, detail, lambda _: True, spared))
 
     def _record(self, events: Iterable[j.Event]) -> None:
         for event in events:

@@ -33,10 +33,13 @@ class _Berth:
     def slots(self) -> int | None:
         return self.stated_slots or (self.tether.transport.slots if self.tether else None)
 
+    @property
+    def has_room(self) -> bool:
+        return self.running < (self.slots or math.inf)
+
     def takes(self, arm: str) -> bool:
         is_up = self.tether is None or self.tether.state.status == "up"
-        has_room = self.running < (self.slots or math.inf)
-        return is_up and has_room and self.problems is not None and arm not in self.problems
+        return is_up and self.has_room and self.problems is not None and arm not in self.problems
 
     def obstacle(self, arm: str) -> str | None:
         """What it is no use waiting for."""
@@ -70,6 +73,9 @@ class Fleet:
 
     def has_room(self, arm: str) -> bool:
         return any(berth.takes(arm) for berth in self._berths.values())
+
+    def has_room_on(self, name: str) -> bool:
+        return self._berths[name].has_room
 
     def choose(self, arm: str) -> Host:
         """The emptiest of those that have room."""

@@ -73,6 +73,9 @@ class Ledger:
         if isinstance(event, j.Finished):
             with suppress(OSError):
                 listing.append_result(self._batch_dir, self.state, self.state.runs[event.run_id])
+        elif isinstance(event, j.Reopened):  # its line goes, and comes again with its new result
+            with suppress(OSError):
+                listing.write(self._batch_dir, self.state)
         for listener in self.listeners:
             listener(event)
 

@@ -25,7 +25,7 @@ USUAL_SLOTS = 8
 
 
 def tether(name: str, settings: HostSettings, on_change: OnChange | None = None) -> Tether:
-    return Tether(name, _transport(name, settings), settings.patience, on_change or (lambda _: None))
+    return Tether(name, _transport(name, settings), settings, on_change or (lambda _: None))
 
 
 def _transport(name: str, settings: HostSettings) -> Transport:

@@ -1,6 +1,6 @@
 """What one run's outcome means for the runs that still wait. Pure functions that return journal events."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 
 from quorum_engine.campaign.state import BatchState, Run
 from quorum_engine.contracts import journal as j
@@ -46,14 +46,6 @@ def budget_exhausted(state: BatchState) -> bool:
     )
 
 
-def can_afford(state: BatchState, arm: str) -> bool:
-    """A run that would take the money that those in flight need waits for them, or the budget would cut them all."""
-    if state.budget_usd is None or not state.running:
-        return True
-    needed = (max(state.typical_usd(run.ticket.arm) - run.spending.usd, 0) for run in state.running.values())
-    return round(state.spent_usd + sum(needed) + state.typical_usd(arm), 9) <= state.budget_usd
-
-
 def smoke_passed(plan: Plan, state: BatchState, arm: str) -> bool | None:
     """Whether the arm may run the rest; None while its smoke runs are still going."""
     if plan.suite.after_smoke is None:
@@ -62,8 +54,10 @@ def smoke_passed(plan: Plan, state: BatchState, arm: str) -> bool | None:
     return True if "pass" in statuses else None if statuses & {"running", "queued"} else False
 
 
-def skip(state: BatchState, reason: j.Holdup, detail: str, of: Callable[[j.ArmInfo], bool]) -> Iterator[j.Skipped]:
-    if tickets := tuple(ticket for ticket in state.queue if of(state.arms[ticket.arm])):
+def skip(
+    state: BatchState, reason: j.Holdup, detail: str, of: Callable[[j.ArmInfo], bool], spared: Container[j.Ticket] = ()
+) -> Iterator[j.Skipped]:
+    if tickets := tuple(ticket for ticket in state.queue if of(state.arms[ticket.arm]) and ticket not in spared):
         yield j.Skipped(tickets=tickets, reason=reason, detail=detail)
 
 

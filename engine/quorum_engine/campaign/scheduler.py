@@ -31,10 +31,10 @@ class _Limiter:
 class Scheduler:
     """One pool of slots, and a queue per limiter. Arms that share a limiter get the strictest of their limits.
 
-    `has_room` says whether a run of an arm has anywhere to go.
+    `has_room` says whether a run has anywhere to go, and the money.
     """
 
-    def __init__(self, arms: Mapping[str, Arm], jobs: int, has_room: Callable[[str], bool] = lambda _: True) -> None:
+    def __init__(self, arms: Mapping[str, Arm], jobs: int, has_room: Callable[[Ticket], bool] = lambda _: True) -> None:
         self._has_room = has_room
         self.jobs = jobs
         self.paused = False
@@ -96,4 +96,4 @@ class Scheduler:
         if not queue:
             return None
         ticket, arrival = next(iter(queue.items()))
-        return ((queue is limiter.waiting, arrival), ticket) if self._has_room(ticket.arm) else None
+        return ((queue is limiter.waiting, arrival), ticket) if self._has_room(ticket) else None

@@ -30,6 +30,12 @@ class Run:
     notes: tuple[str, ...] = ()
     allowance: float = 0
     """The most that it may spend, if it is remote and the batch has a budget."""
+    regrading: float | None = None
+    """Since when it is running again, only to be graded."""
+
+    def seconds(self, now: float) -> float:
+        """For how long it has been running."""
+        return now - (self.regrading or self.started)
 
     @property
     def unspent(self) -> float:
@@ -119,7 +125,6 @@ class BatchState:
         self.tally = Tally()
         self.arm_tallies = {name: Tally() for name in self.arms}
         self._run_seconds = 0.0
-        self._graded: dict[str, tuple[int, float]] = {}
         self.cells = {(name, arm): Cell(name, arm, None, []) for name in self.scenarios for arm in self.arms}
         for excluded in opened.excluded:
             self.cells[excluded.scenario, excluded.arm].excluded = excluded
@@ -150,18 +155,13 @@ class BatchState:
     def slots(self) -> Iterator[Slot]:
         return (slot for cell in self.cells.values() for slot in cell.slots)
 
-    def typical_usd(self, arm: str) -> float:
-        """The mean cost of the arm's graded runs; 0 until it has one."""
-        count, usd = self._graded.get(arm, (1, 0.0))
-        return usd / count
-
     def seconds_left(self, now: float) -> float | None:
         """An estimate from the runs finished so far."""
         finished = len(self.runs) - len(self.running)
         if not finished or not self.busy:
             return None
         typical = self._run_seconds / finished
-        rests = [max(typical - (now - run.started), 0) for run in self.running.values()]
+        rests = [max(typical - run.seconds(now), 0) for run in self.running.values()]
         lanes = min(self.jobs, len(self.queue) + len(rests))
         return max((len(self.queue) * typical + sum(rests)) / lanes, *rests, 0)
 
@@ -184,6 +184,13 @@ class BatchState:
                 run = self.runs[event.run_id] = Run(event.run_id, event.ticket, event.host, event.at)
                 self.running[run.id] = run
                 self.slot(run.ticket).runs.append(run)
+                self._set(self.slot(run.ticket), "running")
+                return (run.ticket,)
+            case j.Reopened():
+                run = self.running[event.run_id] = self.runs[event.run_id]
+                run.outcome = None
+                if event.grading:
+                    run.phase, run.regrading = "checks", event.at
                 self._set(self.slot(run.ticket), "running")
                 return (run.ticket,)
             case j.Queued():
@@ -219,12 +226,10 @@ class BatchState:
             case j.Spent():
                 self._spend(run, event.spending)
             case j.Finished():
-                run.outcome, run.finished = event.outcome, event.at
-                self._run_seconds += event.at - run.started
+                self._run_seconds += run.seconds(event.at)
+                run.outcome, run.finished = event.outcome, run.finished if run.regrading else event.at
+                run.regrades, run.regrading = run.regrades + bool(run.regrading), None
                 self._spend(run, event.outcome.spending)
-                if event.outcome.final != "indeterminate":
-                    count, usd = self._graded.get(run.ticket.arm, (0, 0.0))
-                    self._graded[run.ticket.arm] = count + 1, usd + run.spending.usd
                 del self.running[run.id]
                 if not run.is_lost:
                     self.leased.pop(run.id, None)

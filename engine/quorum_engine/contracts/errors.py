@@ -27,6 +27,8 @@ Cause = Literal[
     "internal",
 ]
 """Why a run is indeterminate."""
+CUT_SHORT_CAUSES = ("stopped", "interrupted", "budget")
+"""The run was ended before it could have a result, so a resume takes it up."""
 
 
 class ConfigError(Exception):

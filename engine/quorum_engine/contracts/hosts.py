@@ -38,9 +38,10 @@ class Parcel(Shape):
 
 
 class Greet(Shape):
-    """Answered by Hello. The conversation then stays open, and its end means that the worker is gone."""
+    """Answered by Hello. That is then repeated, and its end or its silence means that the worker is gone."""
 
     say: Literal["greet"] = "greet"
+    repeat_seconds: float = Field(default=10, gt=0)
 
 
 class Hello(Shape):
@@ -105,6 +106,8 @@ class Attend(Shape):
     """A request that a dead link delivers late must not displace a newer one."""
     may_start: bool
     finished_only: bool = False
+    grading: bool = False
+    """The run's folder follows the first Progress, to be graded for as long as this conversation lasts."""
     allow: Allow
     parcels: tuple[Parcel, ...] = ()
     variables: Variables = {}
@@ -159,6 +162,7 @@ class Absent(Shape):
     """The worker has no results of this run."""
 
     say: Literal["absent"] = "absent"
+    at_work: bool = False
 
 
 class Done(Shape):

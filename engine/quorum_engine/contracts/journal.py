@@ -200,6 +200,13 @@ class Collected(_Event, frozen=True, kw_only=True, tag="collected"):
     outcome: Outcome
 
 
+class Reopened(_Event, frozen=True, kw_only=True, tag="reopened"):
+    """A finished run is running again: it was found at work on a host that had been lost, or is only `grading`."""
+
+    run_id: str
+    grading: bool = False
+
+
 class Leased(_Event, frozen=True, kw_only=True, tag="leased"):
     """The most that a remote run may have spent by its end. It is written before the run is allowed more."""
 
@@ -242,6 +249,7 @@ Event = (
     | Finished
     | Regraded
     | Collected
+    | Reopened
     | Leased
     | HostChanged
     | Adjusted

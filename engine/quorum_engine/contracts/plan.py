@@ -20,6 +20,8 @@ class Plan(Shape):
     scenarios: dict[str, Scenario]
     digests: dict[str, str]
     arms: dict[str, Arm]
+    earlier_usd: dict[str, dict[str, float]] = {}
+    """By arm and scenario: what a run cost in earlier batches. Only a batch with a budget has them."""
 
     @property
     def hosts(self) -> tuple[str, ...]:

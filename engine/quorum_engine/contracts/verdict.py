@@ -125,6 +125,8 @@ class Verdict(Shape):
     """Why the trace may lack a call, if it may."""
     gradable: bool = False
     """The agent had its fair attempt, so the run can be graded again."""
+    checked: bool = False
+    """Its post-checks ran to their end, so `checks` is whole."""
     delay: Problem | None = None
     """Why a fault would not be the agent's doing."""
     notes: tuple[str, ...] = ()

@@ -73,6 +73,8 @@ class Sitting:
 class Driver(Protocol):
     version: str | None
     """Of what plays the user and judges, once it has driven."""
+    judges_afterwards: bool
+    """Whether `judge` asks a model. If not, it only gives what the drive found."""
 
     async def drive(self, sitting: Sitting) -> None:
         """Holds the conversation. Raises RunError if it cannot; is cancelled at a limit or a stop."""

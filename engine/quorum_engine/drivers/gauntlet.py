@@ -32,6 +32,7 @@ _PASSED = ("HOME", "USER", "SHELL", "LANG", "LC_ALL", "TERM", "TMPDIR", "TZ", "T
 
 class GauntletDriver:
     version: str | None = None
+    judges_afterwards = False
 
     async def drive(self, sitting: Sitting) -> None:
         sitting.clock.stop()

@@ -22,6 +22,7 @@ OWN_SECONDS = 3600
 
 class QaDriver:
     version: str | None = f"quorum {metadata.version('quorum')}"
+    judges_afterwards = True
     _minutes: Minutes
 
     async def drive(self, sitting: Sitting) -> None:

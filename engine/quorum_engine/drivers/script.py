@@ -10,6 +10,7 @@ from quorum_engine.drivers.driver import Sitting
 
 class ScriptDriver:
     version: str | None = None
+    judges_afterwards = False
 
     async def drive(self, sitting: Sitting) -> None:
         scenario = sitting.spec.scenario

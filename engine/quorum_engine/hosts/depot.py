@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import tempfile
 import time
 from collections.abc import AsyncIterator, Iterable
 from contextlib import ExitStack, asynccontextmanager, suppress
@@ -10,8 +11,9 @@ from pathlib import Path
 from quorum_engine.contracts.hosts import Need, Parcel
 from quorum_engine.hosts.archive import remove_tree
 from quorum_engine.hosts.transfer import receive_archive
-from quorum_engine.hosts.wire import Wire
+from quorum_engine.hosts.wire import Refusal, Wire
 from quorum_engine.sandbox.view import DEPOT
+from quorum_engine.store.flush import flush_tree
 from quorum_engine.store.locks import locked
 
 KEPT_SECONDS = 30 * 86_400
@@ -37,6 +39,19 @@ class Depot:
                 await self._fetch(wire, parcel, place)
             os.utime(place.parent)
         return places
+
+    @asynccontextmanager
+    async def borrow(self, wire: Wire, run_id: str) -> AsyncIterator[Path]:
+        """Receives a copy of a run's folder. It lies among the parcels, so one that a crash leaves is pruned."""
+        scratch = Path(tempfile.mkdtemp(dir=self._parcels))
+        try:
+            async with receive_archive(wire, scratch) as arrival:
+                if arrival.left_out:
+                    raise Refusal(f"{arrival.left_out} of the run's files could not be brought back")
+                arrival.folder.rename(scratch / run_id)
+            yield scratch / run_id
+        finally:
+            await asyncio.to_thread(remove_tree, scratch)
 
     def claim(self, run_id: str) -> bool:
         """True the first time that a run is named, and never again: the claim outlives the run's folder."""
@@ -66,6 +81,7 @@ class Depot:
             if not place.is_dir():
                 await wire.send(Need(digest=parcel.digest))
                 async with receive_archive(wire, place.parent) as arrival:
+                    await asyncio.to_thread(flush_tree, arrival.folder)
                     with suppress(OSError):  # another conversation was quicker
                         arrival.folder.rename(place)
 

@@ -4,6 +4,7 @@ import asyncio
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import NoReturn
 
 from pydantic import ValidationError
 
@@ -13,14 +14,19 @@ from quorum_engine.contracts.journal import Spending
 from quorum_engine.contracts.run import RunSpec
 from quorum_engine.contracts.verdict import Verdict
 from quorum_engine.hosts import mirror
+from quorum_engine.hosts.archive import Packer
 from quorum_engine.hosts.host import HostLink
 from quorum_engine.hosts.parcels import Parcels
 from quorum_engine.hosts.tether import Tether
 from quorum_engine.hosts.transfer import Arrival, disarm, receive_archive, send_archive, settle
+from quorum_engine.hosts.transport import AtWork
 from quorum_engine.hosts.wire import MAX_FRAME_BYTES, LinkDown, Refusal, Wire, first_of
+from quorum_engine.runner.regrade import next_folder
+from quorum_engine.runner.ungraded import is_ungraded
 from quorum_engine.sandbox import layout
 from quorum_engine.sandbox.beneath import read_beneath
 from quorum_engine.store.files import pretty, pretty_shape, write_atomic
+from quorum_engine.store.flush import flush_tree
 
 
 class NoResults(Exception):
@@ -45,6 +51,7 @@ class Errand:
     spending: Spending
     may_start: bool
     finished_only: bool = False
+    grading: bool = False
     was_sent: bool = False
     was_seen: bool = False
     _throttles: int = 0
@@ -54,21 +61,26 @@ class Errand:
         return self.was_sent or not self.may_start
 
     async def run(self, tether: Tether, outfit: Outfit) -> Verdict:
-        """Raises NoResults, RunLost or Refusal."""
+        """Raises NoResults, AtWork, RunLost or Refusal."""
         while True:
-            with suppress(LinkDown), await self._reach(tether) as wire:
-                try:
-                    return await self._attend(wire, outfit)
-                finally:
-                    self.link.lease.on_grant = None
+            with suppress(LinkDown):
+                return await self.try_once(tether, outfit)
             await asyncio.sleep(0.05)
+
+    async def try_once(self, tether: Tether, outfit: Outfit) -> Verdict:
+        """Raises LinkDown too."""
+        with await self._reach(tether) as wire:
+            try:
+                return await self._attend(wire, outfit)
+            finally:
+                self.link.lease.on_grant = None
 
     async def _reach(self, tether: Tether) -> Wire:
         if self.may_have_begun:
             return await tether.open(self.spec.run_id)
         return await first_of(tether.open(self.spec.run_id, fresh=True), self._until_withdrawn())
 
-    async def _until_withdrawn(self) -> Wire:
+    async def _until_withdrawn(self) -> NoReturn:
         await self.link.stop.wait()
         raise NoResults
 
@@ -79,6 +91,7 @@ class Errand:
             sent=time.time(),
             may_start=self.may_start and not self.was_seen and not self.link.stop.is_set(),
             finished_only=self.finished_only,
+            grading=self.grading,
             allow=self.link.lease.allow,
             parcels=outfit.parcels,
             variables=outfit.variables,
@@ -90,6 +103,8 @@ class Errand:
         self.was_sent = True
         await wire.send(request)
         first = await supply(wire, outfit.shelf)
+        if self.grading:
+            await first_of(send_archive(wire, Packer(self.spec.run_dir)), self._until_withdrawn())
         self.link.lease.on_grant = wire.post
         if self.link.lease.allow != request.allow:
             wire.post(self.link.lease.allow)
@@ -104,7 +119,7 @@ class Errand:
     async def _follow(self, wire: Wire, message: h.Message, data: bytes) -> tuple[h.Piece, bytes]:
         while not isinstance(message, h.Piece):
             if isinstance(message, h.Absent):
-                raise NoResults
+                raise AtWork if message.at_work else NoResults
             if isinstance(message, h.Progress):
                 self._note(message)
             elif isinstance(message, h.Mirror):
@@ -136,7 +151,11 @@ class Errand:
             note = f"{arrival.left_out} files could not be brought here, and stay in ~/.quorum/runs on the host"
             verdict = verdict.model_copy(update={"notes": (*verdict.notes, note)})
             text = pretty_shape(verdict)
-        settle(arrival.folder, self.spec.run_dir, text, durable=self.spec.arm.is_paid)
+        folder = next_folder(self.spec.run_dir) if self.grading else self.spec.run_dir
+        folder.mkdir(exist_ok=True)
+        if is_ungraded(verdict):
+            flush_tree(arrival.folder)
+        settle(arrival.folder, folder, text, durable=self.spec.arm.is_paid)
         return verdict
 
 

@@ -23,4 +23,7 @@ class Host(Protocol):
     async def recover(self, spec: RunSpec, link: HostLink, started: float, spending: Spending) -> Verdict:
         """Settles a run that was in flight when its engine died, without executing it again."""
 
+    async def finish(self, spec: RunSpec, link: HostLink, spending: Spending) -> Verdict:
+        """Grades a run of its own that was cut short after its agent had finished."""
+
     async def close(self) -> None: ...

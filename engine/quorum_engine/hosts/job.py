@@ -11,14 +11,14 @@ REFILL_SECONDS = 5
 
 
 class Job:
-    def __init__(self, spending: Spending) -> None:
+    def __init__(self, spending: Spending, phase: Phase = "setup") -> None:
         self.stop = asyncio.Event()
         self.wire: Wire | None = None
         """The newest conversation about it. An older one may still deliver what it was sent long ago."""
         self._attended = 0.0
         self._granted = asyncio.Event()
         self._allowed = Allow()
-        self._progress = Progress(phase="setup", spending=spending, throttles=0, retry_after=None, serial=0)
+        self._progress = Progress(phase=phase, spending=spending, throttles=0, retry_after=None, serial=0)
 
     @property
     def budget_exhausted(self) -> bool:

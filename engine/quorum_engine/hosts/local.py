@@ -4,6 +4,7 @@ from quorum_engine.contracts.journal import Spending
 from quorum_engine.contracts.run import RunSpec
 from quorum_engine.contracts.settings import LOCAL
 from quorum_engine.contracts.verdict import Verdict
+from quorum_engine.runner.finish import finish
 from quorum_engine.runner.link import RunLink
 from quorum_engine.runner.run import execute
 from quorum_engine.runner.salvage import salvage
@@ -21,6 +22,9 @@ class LocalHost:
 
     async def recover(self, spec: RunSpec, link: RunLink, started: float, spending: Spending) -> Verdict:
         return await salvage(spec, self._workshop, started, spending)
+
+    async def finish(self, spec: RunSpec, link: RunLink, spending: Spending) -> Verdict:
+        return await finish(spec, self._workshop, link)
 
     async def close(self) -> None:
         await self._workshop.close()

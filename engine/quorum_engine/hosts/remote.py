@@ -18,6 +18,8 @@ from quorum_engine.hosts.tether import Tether
 from quorum_engine.hosts.transport import RunLost
 from quorum_engine.hosts.variables import travelling, variable_groups
 from quorum_engine.hosts.wire import LinkDown, Refusal
+from quorum_engine.runner.finish import abandon, interruption
+from quorum_engine.runner.link import STOPPED
 from quorum_engine.runner.record import write_verdict
 from quorum_engine.runner.salvage import cut_short
 from quorum_engine.store.runs import read_verdict
@@ -53,21 +55,30 @@ class RemoteHost:
 
     async def recover(self, spec: RunSpec, link: HostLink, started: float, spending: Spending) -> Verdict:
         spec.run_dir.mkdir(mode=0o700, exist_ok=True)
-        with suppress(ConfigError):
-            if finished := read_verdict(spec.run_dir):
-                return finished
+        if stored := _stored(spec):
+            return stored
         self.tether.awaited = True
         return await self._see_through(Errand(spec, link, started, spending, may_start=False))
 
     async def collect(self, spec: RunSpec, link: HostLink, started: float, spending: Spending) -> Verdict | None:
-        """The results of a run that was given up, if the host is back and has them."""
-        with suppress(ConfigError):  # an engine may have died between storing them and journalling that
-            if (stored := read_verdict(spec.run_dir)) and not (stored.error and stored.error.cause == "host-lost"):
-                return stored
+        """The results of a run that was given up, if the host is back and has them. Raises AtWork."""
+        if stored := _stored(spec):
+            return stored
         errand = Errand(spec, link, started, spending, may_start=False, finished_only=True)
         with suppress(RunLost, ConfigError, NoResults, OSError):
             return await errand.run(self.tether, await self._outfit(spec))
         return None
+
+    async def finish(self, spec: RunSpec, link: HostLink, spending: Spending) -> Verdict:
+        """The folder goes back to the host, whose programs the work was made with and whose keys the judge had."""
+        errand = Errand(spec, link, time.time(), spending, may_start=True, grading=True)
+        try:
+            return await errand.try_once(self.tether, await self._outfit(spec))
+        except NoResults:
+            problem = STOPPED
+        except (LinkDown, RunLost, ConfigError) as error:
+            problem = interruption(f"{self.name}: {error}")
+        return await abandon(spec, problem, errand.spending)
 
     async def close(self) -> None:
         await self.tether.close()
@@ -93,7 +104,7 @@ class RemoteHost:
         if errand.was_seen or errand.spending.tokens:
             return _host_lost(f"{self.name} no longer has this run")
         if errand.link.stop.is_set():
-            return Problem(stage="stopped", cause="stopped", message="stopped by the operator")
+            return STOPPED
         return Problem(stage="stopped", cause="interrupted", message=f"the run never began on {self.name}")
 
     async def _outfit(self, spec: RunSpec) -> Outfit:
@@ -104,6 +115,14 @@ class RemoteHost:
         if conditions.lab.settings.host(self.name).keys == "host":
             return {}
         return travelling(variable_groups(arms, conditions, self._operator), self._operator)
+
+
+def _stored(spec: RunSpec) -> Verdict | None:
+    """An engine may have died between storing a run's results and journalling that."""
+    with suppress(ConfigError):
+        if (stored := read_verdict(spec.run_dir)) and not (stored.error and stored.error.cause == "host-lost"):
+            return stored
+    return None
 
 
 def _host_lost(message: str) -> Problem:

@@ -1,7 +1,8 @@
 """Installs this copy of quorum under the home of an SSH host's user, and starts its worker.
 
 A build is a virtual environment that holds quorum and points at a folder of libraries, which builds share. Each is
-made under another name and renamed when whole, so a dropped link or a second installer does no harm.
+made under another name and renamed when it is whole and on the disk, so a dropped link, a power cut or a second
+installer does no harm.
 """
 
 import asyncio
@@ -26,7 +27,7 @@ _FACTS = (
     f'print(); print("{_FACTS_MARK}%d|%s|%s|%s" % '
     '(v[0] * 100 + v[1], s.get_config_var("EXT_SUFFIX"), p.libc_ver()[1], sys.executable))'
 )
-_RENAME = "import os, sys; os.path.isdir(sys.argv[2]) or os.rename(sys.argv[1], sys.argv[2])"
+_RENAME = "import os, sys; os.sync(); os.path.isdir(sys.argv[2]) or os.rename(sys.argv[1], sys.argv[2])"
 
 
 class _Failed(ConfigError):

@@ -7,17 +7,21 @@ from contextlib import suppress
 from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.contracts.hosts import PROTOCOL_VERSION, Greet, Hello
 from quorum_engine.contracts.journal import HostChanged, HostStatus
+from quorum_engine.contracts.settings import HostSettings
 from quorum_engine.hosts.transport import RunLost, Transport
 from quorum_engine.hosts.wire import LinkDown, Wire
 
 OnChange = Callable[[HostChanged], None]
 _LONGEST_PAUSE_SECONDS = 15
+_SILENT_KEEPALIVES = 6
+_LEAST_SILENCE_SECONDS = 5
+"""A busy worker can be this late."""
 
 
 class Tether:
     """A host that has never answered is lost at once, unless it is `awaited`. A lost one is still tried."""
 
-    def __init__(self, name: str, transport: Transport, patience: float, on_change: OnChange) -> None:
+    def __init__(self, name: str, transport: Transport, settings: HostSettings, on_change: OnChange) -> None:
         self.name = name
         self.transport = transport
         self.awaited = False
@@ -25,7 +29,7 @@ class Tether:
         self.state = HostChanged(host=name, status="connecting")
         self.refusal: ConfigError | None = None
         """Why the newest attempt failed, if somebody has to mend that."""
-        self._patience = patience
+        self._settings = settings
         self._on_change = on_change
         self._changed = asyncio.Event()
         self._keeper: asyncio.Task[None] | None = None
@@ -74,8 +78,8 @@ class Tether:
     async def _stay(self) -> None:
         await self.transport.connect(lambda step: self._set("installing", step))
         with await self.transport.open() as wire:
-            await wire.send(Greet())
-            self.hello, _ = await wire.expect(Hello)
+            await wire.send(Greet(repeat_seconds=self._settings.keepalive))
+            self.hello = await self._hear(wire)
             if self.hello.protocol != PROTOCOL_VERSION:
                 raise ConfigError(
                     f"host {self.name}: its quorum is {self.hello.version}, which does not match this one"
@@ -84,15 +88,24 @@ class Tether:
                 self._giving_up.cancel()
             self.awaited, self.refusal, self._giving_up = True, None, None
             self._set("up")
-            await wire.receive()
-        raise LinkDown("the worker spoke out of turn")
+            while True:
+                await self._hear(wire)
+
+    async def _hear(self, wire: Wire) -> Hello:
+        """sshd answers keepalives for a worker that is frozen."""
+        seconds = max(_SILENT_KEEPALIVES * self._settings.keepalive, _LEAST_SILENCE_SECONDS)
+        try:
+            async with asyncio.timeout(seconds):
+                return (await wire.expect(Hello))[0]
+        except TimeoutError:
+            raise LinkDown(f"its worker has said nothing for {seconds:g} s") from None
 
     def _miss(self, why: str) -> None:
         if self.state.status == "lost" or not self.awaited:
             return self._set("lost", why)
         self._set("away", why)
         if self._giving_up is None or self._giving_up.when() < asyncio.get_running_loop().time():
-            self._giving_up = asyncio.get_running_loop().call_later(self._patience, self.give_up)
+            self._giving_up = asyncio.get_running_loop().call_later(self._settings.patience, self.give_up)
         return None
 
     def _set(self, status: HostStatus, detail: str = "") -> None:

@@ -10,6 +10,10 @@ class RunLost(Exception):
     """The run's worker is gone for good, or has been away for too long."""
 
 
+class AtWork(Exception):
+    """A run that was given up has not ended on its host."""
+
+
 class Transport(Protocol):
     slots: int | None
     """How many runs it has room for, if it knows."""

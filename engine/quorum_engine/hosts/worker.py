@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 from quorum_engine.contracts import hosts as h
 from quorum_engine.contracts.errors import ConfigError
-from quorum_engine.contracts.run import Conditions, RunSpec
+from quorum_engine.contracts.run import RunSpec
 from quorum_engine.contracts.verdict import Problem
 from quorum_engine.hosts import mirror
 from quorum_engine.hosts.archive import Packer, remove_tree
@@ -23,12 +23,14 @@ from quorum_engine.hosts.job import Job
 from quorum_engine.hosts.parcels import relocate
 from quorum_engine.hosts.transfer import send_archive
 from quorum_engine.hosts.wire import Refusal, Wire, first_of
+from quorum_engine.runner.finish import finish
 from quorum_engine.runner.record import write_verdict
 from quorum_engine.runner.run import execute
 from quorum_engine.runner.salvage import cut_short, salvage
 from quorum_engine.runner.workshop import Workshop
 from quorum_engine.sandbox import environ, tags
 from quorum_engine.sandbox.view import NoSandbox, View
+from quorum_engine.store.runs import regrades
 from quorum_engine.store.scrub import Scrubber
 
 T = TypeVar("T")
@@ -78,11 +80,15 @@ class Worker:
     async def answer(self, request: h.Message, wire: Wire) -> None:
         match request:
             case h.Greet():
-                await wire.send(hello(self.depot.root, len(self._jobs)))
-                await asyncio.Future()
+                greeting = hello(self.depot.root, len(self._jobs))
+                while True:
+                    await wire.send(greeting)
+                    await asyncio.sleep(request.repeat_seconds)
             case h.Survey():
                 survey = relocate(request, await self.depot.stock(wire, request.parcels))
                 await wire.send(await self._surveyor(survey, environ.operator() | request.variables))
+            case h.Attend(grading=True):
+                await self._grade(request, wire)
             case h.Attend():
                 await self._attend(request, wire)
             case _:
@@ -101,7 +107,7 @@ class Worker:
             places = await self.depot.stock(wire, request.parcels if wanted else ())
             self._take_up(request, run_dir, places)
         if run_id not in self._jobs or (request.finished_only and was_running):
-            await wire.send(h.Absent())
+            await wire.send(h.Absent(at_work=was_running))
             self.has_delivered |= not was_running
             return
         job, task = self._jobs[run_id]
@@ -113,6 +119,19 @@ class Worker:
                 job.wire = None
         await self._hand_over(run_dir, wire)
 
+    async def _grade(self, request: h.Attend, wire: Wire) -> None:
+        """Nothing of it stays here, since the engine has the run."""
+        places, job = await self.depot.stock(wire, request.parcels), Job(request.spending, "checks")
+        job.attend(wire, request)
+        async with self.depot.borrow(wire, request.run_id) as run_dir:
+            spec, operator = self._placed(request.spec, run_dir, places), environ.operator() | request.variables
+            workshop = await Workshop.open(spec.conditions, operator, offline=spec.arm.mode == "offline")
+            try:
+                await first_of(finish(spec, workshop, job), job.obey(wire))
+            finally:
+                await workshop.close()
+            await self._deliver(Packer(regrades(run_dir)[-1], own=True), wire)
+
     def _take_up(self, request: h.Attend, run_dir: Path, places: dict[Path, Path]) -> None:
         """It must not wait: between the claim and the job, nothing else may name the run."""
         if request.run_id in self._jobs:
@@ -123,8 +142,7 @@ class Worker:
             run_dir.mkdir(mode=0o700)
         elif not run_dir.is_dir():
             return
-        spec, job = relocate(request.spec, places), Job(request.spending)
-        spec = spec.model_copy(update={"run_dir": run_dir, "conditions": self._hiding_depot(spec.conditions)})
+        spec, job = self._placed(request.spec, run_dir, places), Job(request.spending)
         task = self._start(self._work(request, spec, job, holding))
         task.add_done_callback(lambda _: self._jobs.pop(request.run_id))
         self._jobs[request.run_id] = job, task
@@ -173,18 +191,25 @@ class Worker:
             await asyncio.sleep(0.5)
 
     async def _hand_over(self, run_dir: Path, wire: Wire) -> None:
-        packer = Packer(run_dir, own=True)
+        if await self._deliver(Packer(run_dir, own=True), wire):
+            doomed = run_dir.rename(run_dir.with_name(f".{os.urandom(8).hex()}"))
+            self._start(asyncio.to_thread(remove_tree, doomed))
+
+    async def _deliver(self, packer: Packer, wire: Wire) -> bool:
+        """Whether the engine has all of it."""
         await send_archive(wire, packer)
         while not isinstance(done := (await wire.receive())[0], h.Done):
             pass
         self.has_delivered = True
-        if done.whole and not packer.left_out:
-            doomed = run_dir.rename(run_dir.with_name(f".{os.urandom(8).hex()}"))
-            self._start(asyncio.to_thread(remove_tree, doomed))
+        return done.whole and not packer.left_out
 
-    def _hiding_depot(self, conditions: Conditions) -> Conditions:
-        lab = conditions.lab.model_copy(update={"private": (*conditions.lab.private, self.depot.root)})
-        return conditions.model_copy(update={"lab": lab})
+    def _placed(self, spec: RunSpec, run_dir: Path, places: dict[Path, Path]) -> RunSpec:
+        """With this machine's paths, and the depot hidden from the agent."""
+        spec = relocate(spec, places)
+        lab = spec.conditions.lab.model_copy(update={"private": (*spec.conditions.lab.private, self.depot.root)})
+        return spec.model_copy(
+            update={"run_dir": run_dir, "conditions": spec.conditions.model_copy(update={"lab": lab})}
+        )
 
     def _start(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         task = asyncio.create_task(work)

@@ -1,5 +1,6 @@
 """The steps from a suite to a batch that is ready to start, whichever face asks for one."""
 
+import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from quorum_engine.contracts.settings import SandboxChoice
 from quorum_engine.contracts.suite import Suite
 from quorum_engine.hosts.tether import OnChange
 from quorum_engine.lab.lab import Lab
+from quorum_engine.operations.estimate import estimate
 from quorum_engine.operations.gate_preflight import check_gates, keep_baseline
 from quorum_engine.operations.grid_manifest import GRID_MANIFEST, write_grid_manifest
 from quorum_engine.operations.operate import hand_over
@@ -30,7 +32,7 @@ class Launch:
 
     async def create(self) -> Path:
         """The new batch's folder. No run is queued yet."""
-        batch_dir = await create_batch(self.draft)
+        batch_dir = await create_batch(self.draft, await asyncio.to_thread(self._earlier_usd))
         keep_baseline(batch_dir, self.baselines)
         if self.with_manifest:
             with suppress(ConfigError):  # a broken scenario that is not selected must not stop the batch
@@ -41,6 +43,13 @@ class Launch:
         batch_dir = await self.create()
         await hand_over(batch_dir, EVERYTHING)
         return batch_dir
+
+    def _earlier_usd(self) -> dict[str, dict[str, float]]:
+        costs: dict[str, dict[str, float]] = {}
+        for cell in estimate(self.draft).cells if self.draft.suite.budget_usd else ():
+            if cell.usd:
+                costs.setdefault(cell.arm, {})[cell.scenario] = cell.usd
+        return costs
 
 
 async def prepare_launch(

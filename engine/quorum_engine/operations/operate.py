@@ -49,7 +49,8 @@ def stop_command(state: BatchState, run_ids: Sequence[str]) -> Stop:
     for run_id in run_ids:
         if run_id not in state.runs:
             raise ConfigError(f"{run_id} is no run of {state.id}")
-    running = tuple(state.running[run_id].ticket for run_id in run_ids if run_id in state.running)
+    newest = (run for run in map(state.runs.__getitem__, run_ids) if run is state.slot(run.ticket).runs[-1])
+    running = tuple(run.ticket for run in newest if run.id in state.running or run.is_lost)
     return Stop(tickets=running, everything=not run_ids)
 
 

@@ -10,7 +10,7 @@ from quorum_engine.campaign import listing
 from quorum_engine.campaign.ledger import engine_alive, open_ledger
 from quorum_engine.campaign.plan_file import read_plan
 from quorum_engine.campaign.remote_client import RemoteClient
-from quorum_engine.campaign.state import BatchState
+from quorum_engine.campaign.state import BatchState, Run
 from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.contracts.journal import EngineChanged, Event
 from quorum_engine.hosts.archive import remove_tree
@@ -21,6 +21,7 @@ from quorum_engine.hosts.wire import LinkDown, Refusal
 from quorum_engine.operations.away import SENT, Away
 from quorum_engine.store.files import pretty_shape, write_atomic
 from quorum_engine.store.journal_file import JournalReader
+from quorum_engine.store.runs import regrades
 from quorum_engine.store.targets import BATCHES, JOURNAL, PLAN
 
 _AT_ONCE = 4
@@ -30,7 +31,7 @@ _AT_ONCE = 4
 class Pulled:
     batch_dir: Path
     fetched: int
-    """Runs that were not here before."""
+    """Runs that were not here before, or have been graded since."""
     unfinished: int
     warnings: list[str]
 
@@ -45,7 +46,7 @@ async def pull(away: Away, on_host: OnChange | None = None) -> Pulled:
                 for link in [path for path in arrival.folder.iterdir() if path.is_symlink()]:
                     link.unlink()
                 state, is_newer = await _put_to_rest(arrival.folder), _supersedes(arrival.folder, batch_dir)
-                fetched, warnings = await _fetch_runs(client, state, away.results)
+                fetched, warnings = await _fetch_runs(client, state, away.results, is_newer)
                 if is_newer:
                     await asyncio.to_thread(_replace, batch_dir, arrival.folder)
                     await asyncio.to_thread(_return_to_lab, batch_dir, away)
@@ -98,8 +99,21 @@ def _return_to_lab(batch_dir: Path, away: Away) -> None:
             write_atomic(batch_dir / PLAN, pretty_shape(relocate(plan, {copy: away.lab.root})))
 
 
-async def _fetch_runs(client: RemoteClient, state: BatchState, results: Path) -> tuple[int, list[str]]:
-    wanted = [run.id for run in state.runs.values() if run.outcome and not (results / run.id).exists()]
+def _keep(arrived: Path, run_dir: Path) -> None:
+    """A run that is here already gains only its later gradings."""
+    if not run_dir.exists():
+        arrived.rename(run_dir)
+    for folder in regrades(arrived):
+        if not (target := run_dir / folder.relative_to(arrived)).exists():
+            target.parent.mkdir(exist_ok=True)
+            folder.rename(target)
+
+
+async def _fetch_runs(client: RemoteClient, state: BatchState, results: Path, is_newer: bool) -> tuple[int, list[str]]:
+    def is_behind(run: Run) -> bool:
+        return not (results / run.id).exists() or (is_newer and run.regrades > len(regrades(results / run.id)))
+
+    wanted = [run.id for run in state.runs.values() if run.outcome and is_behind(run)]
     rest, fetched, warnings = iter(wanted), list[str](), list[str]()
 
     async def fetch() -> None:
@@ -107,7 +121,7 @@ async def _fetch_runs(client: RemoteClient, state: BatchState, results: Path) ->
             try:
                 async with client.folder(run_id, results) as arrival:
                     await asyncio.to_thread(checked_verdict, arrival)
-                    arrival.folder.rename(results / run_id)
+                    _keep(arrival.folder, results / run_id)
             except (Refusal, ValidationError) as error:
                 warnings.append(f"{run_id} was not fetched: {error}")
                 continue

@@ -17,10 +17,8 @@ from quorum_engine.contracts.terms import Final
 from quorum_engine.contracts.verdict import Verdict
 from quorum_engine.operations.operate import carry_out
 from quorum_engine.operations.regrade_orders import Options, Orders
-from quorum_engine.runner.regrade import Grade, Regrade, regrade
+from quorum_engine.runner.regrade import Grade, Regrade, regrade, turn_to_grade
 from quorum_engine.runner.workshop import Workshop
-from quorum_engine.sandbox import layout
-from quorum_engine.store.locks import locked
 from quorum_engine.store.runs import read_verdict, regrades
 from quorum_engine.store.targets import PLAN, is_batch, runs_root
 from quorum_engine.trace import pricing
@@ -129,8 +127,7 @@ class _Session:
             if order.judge and self._budget.exhausted:
                 return "the batch's budget is spent; raise it with `quorum adjust --budget-usd`"
             try:
-                (run_dir / layout.REGRADES).mkdir(exist_ok=True)
-                with locked(run_dir / layout.REGRADES / ".lock", wait=False):
+                with turn_to_grade(run_dir):
                     if read_verdict(run_dir) != order.previous:
                         raise BlockingIOError
                     return await regrade(order, self._workshop, _Link(self._budget, run_dir.name))

@@ -38,6 +38,7 @@ class Line:
         self.tap: Tap | None = None
         self.loan: Loan | None = None
         self.changed = asyncio.Event()
+        self.stalled_seconds = 0.0
 
     @property
     def holds_secrets(self) -> bool:
@@ -100,12 +101,14 @@ class Line:
             self._link.throttled(seen.retry_after if isinstance(seen, Trouble) else None)
 
     def delay(self, trace: Trace, limit_seconds: float) -> RunError | None:
-        """Why running out of time would be the provider's doing."""
+        """Why running out of time would not be the agent's doing."""
         if error := self.trouble(trace.last_failure) or _error(self.tap.trouble if self.tap else None):
             return error
         lost = self.tap.waited_seconds if self.tap else trace.seconds_lost
         if lost > DELAY_SHARE * limit_seconds:
             return RunError("gauntlet", "provider-error", f"time ran out after {lost:.0f} s were lost to the provider")
+        if (lost := self.stalled_seconds) > DELAY_SHARE * limit_seconds:
+            return RunError("unknown", "internal", f"time ran out after quorum itself had stood still for {lost:.0f} s")
         return None
 
     def answered_by(self, trace: Trace) -> list[str]:

@@ -14,12 +14,13 @@ import orjson
 from quorum_engine.contracts.clock import iso
 from quorum_engine.contracts.journal import Phase
 from quorum_engine.contracts.run import RunSpec
-from quorum_engine.contracts.verdict import Provenance, Verdict
+from quorum_engine.contracts.verdict import Problem, Provenance, Verdict
 from quorum_engine.runner.compose import Ruling
 from quorum_engine.sandbox import layout
 from quorum_engine.store.files import pretty_shape, write_atomic
 from quorum_engine.store.scrub import Scrubber
 
+INTERRUPTED = Problem(stage="stopped", cause="interrupted", message="the engine ended while this run was in flight")
 _MODE_NOTES = {
     "offline": "offline: a solution file played the agent, and no model was called",
     "rehearsed": "rehearsed: the real CLI ran against the scripted model, so no money was spent",
@@ -93,6 +94,11 @@ def verdict_of(
     )
 
 
+def write_ungraded(spec: RunSpec, verdict: Verdict, scrubber: Scrubber) -> None:
+    """The verdict that the run is to have if its engine dies now."""
+    write_atomic(spec.run_dir / layout.UNGRADED, scrubber.clean(verdict.model_dump_json().encode()))
+
+
 async def write_verdict(spec: RunSpec, verdict: Verdict, scrubber: Scrubber) -> Verdict:
     """Returns the verdict as stored, which is without secrets."""
     text = pretty_shape(verdict)
@@ -101,6 +107,7 @@ async def write_verdict(spec: RunSpec, verdict: Verdict, scrubber: Scrubber) -> 
         await asyncio.to_thread(write_atomic, path, clean, durable=True)
     else:
         write_atomic(path, clean)
+    (spec.run_dir / layout.UNGRADED).unlink(missing_ok=True)
     return verdict if clean == text else Verdict.model_validate_json(clean)
 
 

@@ -1,8 +1,11 @@
 """Grades a finished run again, without its agent, and writes the verdict beside the original."""
 
 import asyncio
+import hashlib
 import os
+import shutil
 import time
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,7 +16,7 @@ from quorum_engine.analysis.scope import violations
 from quorum_engine.checks.phases import Bench
 from quorum_engine.checks.verbs import install
 from quorum_engine.contracts.clock import iso
-from quorum_engine.contracts.errors import ConfigError, RunError
+from quorum_engine.contracts.errors import CUT_SHORT_CAUSES, ConfigError, RunError
 from quorum_engine.contracts.run import RunSpec
 from quorum_engine.contracts.verdict import CheckRecord, Problem, Verdict
 from quorum_engine.runner.compose import Facts, compose
@@ -23,8 +26,11 @@ from quorum_engine.runner.qa_line import QaLine
 from quorum_engine.runner.replica import Replica, where_it_ran
 from quorum_engine.runner.workshop import Workshop
 from quorum_engine.sandbox import layout
+from quorum_engine.sandbox.enclosure import clean_up
 from quorum_engine.store.files import pretty_shape, write_atomic
+from quorum_engine.store.locks import locked
 from quorum_engine.store.runs import read_json, regrades
+from quorum_engine.store.scrub import Scrubber
 from quorum_engine.store.work import PACKAGES, Work
 from quorum_engine.trace.atif_import import from_atif
 from quorum_engine.trace.economics import with_qa_charges
@@ -34,7 +40,6 @@ _NOTE = "regrade: "
 _TSQ_UNSURE = Problem(
     stage="gauntlet", cause="qa-failed", message="TSQ's driver ended unsure, so the agent may have been cut short"
 )
-_CUT_SHORT = ("stopped", "budget", "internal")
 
 
 @dataclass(frozen=True)
@@ -68,7 +73,7 @@ def obstacle(run_dir: Path, verdict: Verdict, *, checks: bool) -> str | None:
         return "its trajectory has been removed"
     if checks and (run_dir / layout.PRUNED).exists():
         return "it has been pruned, or came from its host in part, so checks may lack files; --judge alone still works"
-    if not checks and verdict.error and verdict.error.cause in _CUT_SHORT:
+    if not (checks or verdict.checked) and verdict.error and verdict.error.cause in (*CUT_SHORT_CAUSES, "internal"):
         return "its grading was cut short, so its checks must run again too"
     lost = [path for path in Work(run_dir).lost if PACKAGES.isdisjoint(path.split("/"))] if checks else None
     return f"its post-checks changed {min(lost)}, of which no copy was kept" if lost else None
@@ -76,45 +81,73 @@ def obstacle(run_dir: Path, verdict: Verdict, *, checks: bool) -> str | None:
 
 async def regrade(order: Regrade, workshop: Workshop, link: RunLink) -> Grade:
     """Raises ConfigError or OSError if the run cannot be read or copied. If cancelled, it records what it spent."""
-    spec = order.spec
-    number = max((int(one.name[:4]) for one in regrades(spec.run_dir) if one.name[:4].isdecimal()), default=0) + 1
+    return await Regrading(order, workshop, Meter(order.spec, link)).run()
+
+
+def turn_to_grade(run_dir: Path) -> AbstractContextManager[object]:
+    """Entering it raises BlockingIOError while another process grades the run."""
+    (run_dir / layout.REGRADES).mkdir(exist_ok=True)
+    return locked(run_dir / layout.REGRADES / ".lock", wait=False)
+
+
+def next_folder(run_dir: Path) -> Path:
+    number = max((int(one.name[:4]) for one in regrades(run_dir) if one.name[:4].isdecimal()), default=0) + 1
     name = f"{number:04}-{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}-{os.urandom(2).hex()}"
-    return await _Regrading(order, workshop, link, spec.run_dir / layout.REGRADES / name).run()
+    return run_dir / layout.REGRADES / name
 
 
-class _Regrading:
-    def __init__(self, order: Regrade, workshop: Workshop, link: RunLink, folder: Path) -> None:
+def store_regrade(folder: Path, verdict: Verdict, scrubber: Scrubber) -> Verdict:
+    text = scrubber.clean(pretty_shape(verdict.model_copy(update={"regraded_at": iso(time.time())})))
+    folder.mkdir(parents=True, exist_ok=True)
+    write_atomic(folder / layout.VERDICT, text)
+    return Verdict.model_validate_json(text)
+
+
+async def sweep_copies(run_dir: Path) -> None:
+    """Ends the checks of a grading whose process died, and removes the copy that they worked in."""
+    for scratch in run_dir.parent.glob(f"{_scratch_prefix(run_dir)}*/"):
+        await clean_up(scratch / run_dir.name)
+        await asyncio.to_thread(shutil.rmtree, scratch, ignore_errors=True)
+
+
+def _scratch_prefix(run_dir: Path) -> str:
+    return f".regrade-{hashlib.sha256(os.fsencode(run_dir.name)).hexdigest()[:12]}-"
+
+
+class Regrading:
+    def __init__(self, order: Regrade, workshop: Workshop, meter: Meter) -> None:
         self.order, self.spec, self.previous = order, order.spec, order.previous
-        self.workshop, self.folder = workshop, folder
+        self.workshop, self.meter, self.folder = workshop, meter, next_folder(self.spec.run_dir)
         self.ran_in = where_it_ran(self.spec.run_dir, self.previous)
-        self.meter = Meter(self.spec, link)
-        self.qa = QaLine(self.spec, workshop, self.meter)
+        self.qa = QaLine(self.spec, workshop, meter)
+        self.facts = _carried_over(order)
+        self.checked = self.previous.checked and not order.checks
         self.unjudged: str | None = None
 
     async def run(self) -> Grade:
-        facts = _carried_over(self.order)
-        if self.order.checks:
-            facts = await self._check(facts)
+        facts = await self.check(self.facts) if self.order.checks else self.facts
         if self.order.judge and not facts.problem:
             try:
-                facts = await self._judge(facts)
+                facts = await self.judge(facts)
             except BaseException:
                 if self.meter.qa_charges:
-                    self._write(self.previous, "it was cut short, and adds only its cost to the grade before it")
+                    self.write(self.previous, "it was cut short, and adds only its cost to the grade before it")
                 raise
-        return Grade(self._write(self._verdict(facts), *self._remarks(facts)), self.unjudged)
+        return Grade(self.write(self.verdict(facts), *self._remarks(facts)), self.unjudged)
 
-    async def _check(self, facts: Facts) -> Facts:
+    async def check(self, facts: Facts) -> Facts:
         run_dir = self.spec.run_dir
-        scratch = TemporaryDirectory(prefix=".regrade-", dir=run_dir.parent, ignore_cleanup_errors=True)
+        scratch = TemporaryDirectory(prefix=_scratch_prefix(run_dir), dir=run_dir.parent, ignore_cleanup_errors=True)
         copy = Path(scratch.name, run_dir.name)
         making = asyncio.ensure_future(asyncio.to_thread(Replica(run_dir, copy, self.ran_in).make))
         try:
             await asyncio.shield(making)
-            return await self._check_copy(facts, copy)
+            facts = await self._check_copy(facts, copy)
         finally:
             await asyncio.wait([making])
             await asyncio.to_thread(scratch.cleanup)
+        self.checked = not (facts.problem or facts.manifest_mismatch)
+        return facts
 
     async def _check_copy(self, facts: Facts, copy: Path) -> Facts:
         scenario = self.spec.scenario.model_copy(update={"setup": None})
@@ -147,7 +180,7 @@ class _Regrading:
             update=found or {"passed": False, "broken": True, "detail": "the run itself did not check this"}
         )
 
-    async def _judge(self, facts: Facts) -> Facts:
+    async def judge(self, facts: Facts) -> Facts:
         from quorum_engine.drivers.judge import judge
         from quorum_engine.drivers.minutes import Minutes
 
@@ -183,7 +216,7 @@ class _Regrading:
         except ValueError as error:
             raise ConfigError(f"{self.spec.run_dir / layout.TRAJECTORY}: {error}") from error
 
-    def _verdict(self, facts: Facts) -> Verdict:
+    def verdict(self, facts: Facts) -> Verdict:
         ruling = compose(facts)
         provenance = self.previous.provenance.model_copy(update={"scenario_digest": self.spec.scenario_digest})
         return self.previous.model_copy(
@@ -195,6 +228,7 @@ class _Regrading:
                 "gauntlet": facts.judgement,
                 "checks": tuple(facts.records),
                 "gradable": True,
+                "checked": self.checked,
                 "delay": facts.delay,
                 "provenance": provenance,
             }
@@ -216,14 +250,11 @@ class _Regrading:
         )
         return [remark for remark in remarks if isinstance(remark, str)]
 
-    def _write(self, verdict: Verdict, *remarks: str) -> Verdict:
+    def write(self, verdict: Verdict, *remarks: str) -> Verdict:
         notes = (*(note for note in verdict.notes if not note.startswith(_NOTE)), *(_NOTE + one for one in remarks))
         economics = with_qa_charges(verdict.economics, self.meter.qa_charges, self.qa.approximations)
-        verdict = verdict.model_copy(update={"notes": notes, "economics": economics, "regraded_at": iso(time.time())})
-        text = self.workshop.scrubber.clean(pretty_shape(verdict))
-        self.folder.mkdir(parents=True, exist_ok=True)
-        write_atomic(self.folder / layout.VERDICT, text)
-        return Verdict.model_validate_json(text)
+        verdict = verdict.model_copy(update={"notes": notes, "economics": economics})
+        return store_regrade(self.folder, verdict, self.workshop.scrubber)
 
 
 def _carried_over(order: Regrade) -> Facts:

@@ -24,12 +24,13 @@ from quorum_engine.runner import evidence
 from quorum_engine.runner.changes import Baseline
 from quorum_engine.runner.compose import Facts, Ruling, compose
 from quorum_engine.runner.line import Line
-from quorum_engine.runner.link import RunLink
+from quorum_engine.runner.link import STOPPED, RunLink, unless_stopped
 from quorum_engine.runner.meter import Meter
 from quorum_engine.runner.qa_line import QaLine
-from quorum_engine.runner.record import verdict_of, write_phase, write_verdict
+from quorum_engine.runner.record import INTERRUPTED, verdict_of, write_phase, write_ungraded, write_verdict
 from quorum_engine.runner.supervise import supervise
-from quorum_engine.runner.undo import undoable
+from quorum_engine.runner.undo import hold_work, keep_differences, runs_commands
+from quorum_engine.runner.ungraded import put_by
 from quorum_engine.runner.workshop import Workshop, passed_secrets
 from quorum_engine.sandbox import layout
 from quorum_engine.sandbox.beneath import read_beneath
@@ -39,7 +40,6 @@ from quorum_engine.trace.economics import economics, token_usage
 
 LAUNCH_CWD = ".quorum-launch-cwd"
 FULL_DISK_BYTES = 1 << 20
-_STOPPED = Problem(stage="stopped", cause="stopped", message="stopped by the operator")
 _log = logging.getLogger(__name__)
 
 
@@ -47,17 +47,17 @@ async def execute(spec: RunSpec, workshop: Workshop, link: RunLink) -> Verdict:
     """Whatever goes wrong in the run becomes its verdict. Raises OSError only if that cannot be written."""
     started = time.time()
     try:
-        run = _Run(spec, workshop, link)
+        run = _Run(spec, workshop, link, started)
     except Exception as error:
         verdict = verdict_of(spec, compose(Facts(problem=_problem(error))), started, workshop.sandbox.name)
     else:
-        verdict = await run.play(started)
+        verdict = await put_by(spec, await run.play())
     return await write_verdict(spec, verdict, workshop.scrubber)
 
 
 class _Run:
-    def __init__(self, spec: RunSpec, workshop: Workshop, link: RunLink) -> None:
-        self.spec, self.workshop, self.link = spec, workshop, link
+    def __init__(self, spec: RunSpec, workshop: Workshop, link: RunLink, started: float) -> None:
+        self.spec, self.workshop, self.link, self.started = spec, workshop, link, started
         write_atomic(spec.run_dir / layout.CREDENTIALS, workshop.credentials)
         self.enclosure = enclosure = workshop.enclosure(spec)
         self.adapter = adapter_class(spec.arm.agent.runtime_family)(Seat(spec, enclosure, None, enclosure.workdir))
@@ -85,34 +85,29 @@ class _Run:
             workshop.scrubber,
             workshop.operator,
         )
-        self.gradable = False
+        self.gradable = self.checked = self.holding = False
         self.baseline: Baseline | None = None
         self.evidence = evidence.Evidence()
         self.facts = Facts(needs_judge=spec.driver != "script")
 
-    async def play(self, started: float) -> Verdict:
+    async def play(self) -> Verdict:
+        grading = (self._admit, True), (self._secure, False), (self._check, True), (self._checked, False)
         try:
             await self._attempt(self._work(), stoppable=True)
             await self._attempt(self._collect(), stoppable=False)
-            if self.baseline and not self.facts.problem:
-                await self._attempt(self._grade(), stoppable=True)
+            for step, stoppable in (*grading, (self._judge, True)):
+                if self.baseline and not self.facts.problem:
+                    await self._attempt(step(), stoppable=stoppable)
         finally:
             await self._attempt(self._tidy(), stoppable=False)
-        return self._verdict(started)
+        return self._verdict(self.facts)
 
     async def _attempt(self, step: Coroutine[None, None, None], *, stoppable: bool) -> None:
         """Runs one step, and keeps the first thing that goes wrong."""
         try:
             if not stoppable:
                 return await step
-            task, stop = asyncio.create_task(step), asyncio.create_task(self.link.stop.wait())
-            try:
-                await asyncio.wait((task, stop), return_when=asyncio.FIRST_COMPLETED)
-            finally:
-                stop.cancel()
-                cut = task.cancel()
-                await asyncio.gather(task, return_exceptions=True)
-            problem = _STOPPED if cut else task.result()
+            problem = None if await unless_stopped(step, self.link) else STOPPED
         except Exception as error:
             problem = _problem(error)
         self.facts = replace(self.facts, problem=self.facts.problem or problem)
@@ -174,7 +169,8 @@ class _Run:
             found.trace_gap = evidence.trace_gap(self.capture, self.sitting.logged, calls_seen)
             await evidence.write_evidence(self.spec, found, trace, self.meter, self.baseline, scrubber)
 
-    async def _grade(self) -> None:
+    async def _admit(self) -> None:
+        """Raises RunError unless the agent had its fair attempt."""
         trace, found = self.capture.trace, self.evidence
         limit = self.facts.limit_reached or self.line.limit_reached
         delay = self.line.delay(trace, self.limit_seconds) if limit == "time" else None
@@ -184,17 +180,52 @@ class _Run:
         if self.adapter.needs_credential and self.sitting.logged and not trace.is_evidence:
             raise delay or RunError("capture", "no-trace", str(found.trace_gap))
         await evidence.attest(self.spec, found, self.line, self.meter)
+
+    async def _secure(self) -> None:
+        """From here on, neither a stop nor a crash loses the agent's work."""
+        if self.facts.needs_judge and not self.driver.judges_afterwards:
+            await self._ask_judge()
+        if runs_commands(self.spec):
+            await asyncio.to_thread(hold_work, self.spec)
+            self.holding = True
         self.gradable = True
+        self._note_progress()
+
+    async def _check(self) -> None:
         self._enter("checks")
-        async with undoable(self.spec):
-            await self.bench.phase("post", trace, found.trace_gap)
+        await self.bench.phase("post", self.capture.trace, self.evidence.trace_gap)
+
+    async def _checked(self) -> None:
         self.facts = replace(self.facts, manifest_mismatch=self.bench.manifest_mismatch())
-        if self.facts.needs_judge:
+        self.checked = not self.facts.manifest_mismatch
+        if self.holding or self.driver.judges_afterwards:
+            self._note_progress()
+        await self._keep_differences(cut=False)
+
+    async def _judge(self) -> None:
+        if self.driver.judges_afterwards:
             self._enter("judge")
-            self.facts = replace(self.facts, judgement=await self.driver.judge(self.sitting, found.trace_gap, limit))
+            await self._ask_judge()
+            self._note_progress()
+
+    async def _ask_judge(self) -> None:
+        judgement = await self.driver.judge(self.sitting, self.evidence.trace_gap, self.facts.limit_reached)
+        self.facts = replace(self.facts, judgement=judgement)
+
+    async def _keep_differences(self, *, cut: bool) -> None:
+        if self.holding:
+            self.holding = self.gradable = False  # until it is known what the checks changed
+            await asyncio.to_thread(keep_differences, self.spec.run_dir, cut=cut)
+            self.gradable = True
+
+    def _note_progress(self) -> None:
+        write_ungraded(self.spec, self._verdict(replace(self.facts, problem=INTERRUPTED)), self.workshop.scrubber)
 
     async def _tidy(self) -> None:
-        await self.enclosure.close()
+        try:
+            await self.enclosure.close()
+        finally:
+            await self._keep_differences(cut=True)
         if self.baseline:
             self.baseline.close()
         if self.bench.output:
@@ -206,17 +237,17 @@ class _Run:
         write_phase(self.spec, phase)
         self.link.entered(phase)
 
-    def _verdict(self, started: float) -> Verdict:
+    def _verdict(self, facts: Facts) -> Verdict:
         found, trace = self.evidence, self.capture.trace
         strayed = violations(self.spec.scenario.scope, found.changes) if found.changes else []
-        facts = replace(self.facts, records=self.bench.records, trace_gap=found.trace_gap, violations=strayed)
+        facts = replace(facts, records=self.bench.records, trace_gap=found.trace_gap, violations=strayed)
         qa = token_usage(
             self.meter.qa_charges, duration_ms=None, metered_by="gateway", approximations=self.qa.approximations
         )
         return verdict_of(
             self.spec,
             _with_remedy(compose(facts)) if self.gradable else compose(facts),
-            started,
+            self.started,
             self.workshop.sandbox.name,
             answered_by=self.line.answered_by(trace),
             driver_version=self.driver.version,
@@ -229,13 +260,14 @@ class _Run:
             limit_reached=facts.limit_reached,
             trace_gap=found.trace_gap,
             gradable=self.gradable,
+            checked=self.checked,
             delay=facts.delay,
         )
 
 
 def _with_remedy(ruling: Ruling) -> Ruling:
-    """Resuming or rerunning would pay for the agent's finished work a second time."""
-    if ruling.error is None or ruling.error.cause not in ("stopped", "budget", "judge-errored"):
+    """A rerun would pay for the agent's finished work a second time."""
+    if ruling.error is None or ruling.error.cause != "judge-errored":
         return ruling
     return replace(ruling, reason=f"{ruling.reason}; the agent had finished, so `quorum regrade` can grade its work")
 

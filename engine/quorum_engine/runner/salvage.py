@@ -2,28 +2,32 @@
 
 import asyncio
 from contextlib import suppress
+from pathlib import Path
 
 from quorum_engine.agents.registry import log_place
+from quorum_engine.analysis.outcome import spending_of
 from quorum_engine.contracts.economics import CUT_SHORT, Approximation, Economics
 from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.contracts.journal import Spending
 from quorum_engine.contracts.run import RunSpec
 from quorum_engine.contracts.tokens import Charge, Tokens
 from quorum_engine.contracts.verdict import Problem, Verdict
+from quorum_engine.drivers.choose import driver_for
 from quorum_engine.runner.compose import Facts, compose
 from quorum_engine.runner.keys import NotSignedIn, find_keys
 from quorum_engine.runner.logins import reclaim
 from quorum_engine.runner.meter import price_logged
-from quorum_engine.runner.record import verdict_of, write_verdict
+from quorum_engine.runner.record import INTERRUPTED, verdict_of, write_verdict
+from quorum_engine.runner.undo import keep_differences
+from quorum_engine.runner.ungraded import put_by
 from quorum_engine.runner.workshop import Workshop
 from quorum_engine.sandbox import layout
 from quorum_engine.sandbox.enclosure import clean_up
 from quorum_engine.store.runs import read_verdict
-from quorum_engine.trace.economics import economics, token_usage
+from quorum_engine.trace.economics import economics, token_usage, with_qa_charges
 from quorum_engine.trace.reader import LogReader
 from quorum_engine.trace.trace import Trace
 
-_INTERRUPTED = Problem(stage="stopped", cause="interrupted", message="the engine ended while this run was in flight")
 _FLOOR = Approximation(kind=CUT_SHORT, detail="the run was not seen to its end, so more may have been spent")
 
 
@@ -33,12 +37,45 @@ async def salvage(spec: RunSpec, workshop: Workshop, started: float, spending: S
     with suppress(ConfigError):
         if finished := read_verdict(spec.run_dir):
             return finished
+    ungraded = await asyncio.to_thread(_ungraded, spec.run_dir)
     with suppress(NotSignedIn):
         keys = find_keys(spec.arm, workshop.operator)
         workshop.scrubber.add([keys.key] if keys.key else [])
         reclaim(keys.logins, spec.run_dir / layout.HOME, workshop.scrubber)
     await asyncio.to_thread(workshop.scrubber.tree, spec.run_dir)
-    return await write_verdict(spec, await cut_short(spec, _INTERRUPTED, started, spending), workshop.scrubber)
+    if ungraded:
+        verdict = await put_by(spec, with_unseen_judge(spec, ungraded, spending))
+    else:
+        verdict = await cut_short(spec, INTERRUPTED, started, spending)
+    return await write_verdict(spec, verdict, workshop.scrubber)
+
+
+def with_unseen_judge(spec: RunSpec, verdict: Verdict, spending: Spending) -> Verdict:
+    """Adds what the journal shows that a judge has spent since the verdict was written."""
+    grader, known = spec.conditions.grader, spending_of(verdict.economics)
+    if grader is None or verdict.gauntlet or not driver_for(spec).judges_afterwards:
+        return verdict
+    tokens = (spending.qa_tokens or Tokens()) - (known.qa_tokens or Tokens())
+    usd = None if spending.qa_usd is None else max(spending.qa_usd - (known.qa_usd or 0), 0)
+    charges = [Charge(grader.credential.model, tokens, usd)] if tokens.total > 0 else []
+    if not (charges or verdict.checked):  # once the checks have ended, its first request may be under way
+        return verdict
+    return verdict.model_copy(update={"economics": with_qa_charges(verdict.economics, charges, [_FLOOR])})
+
+
+def _ungraded(run_dir: Path) -> Verdict | None:
+    """The verdict left by a run whose agent had finished, unless a power cut may since have truncated its files."""
+    import psutil
+
+    note, held = run_dir / layout.UNGRADED, run_dir / layout.HELD
+    with suppress(OSError, ValueError):
+        if note.stat().st_mtime >= psutil.boot_time():
+            verdict = Verdict.model_validate_json(note.read_bytes())
+            if held.exists():
+                keep_differences(run_dir, cut=True)
+            return verdict
+    held.unlink(missing_ok=True)
+    return None
 
 
 async def cut_short(spec: RunSpec, problem: Problem, started: float, spending: Spending) -> Verdict:

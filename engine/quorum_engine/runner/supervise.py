@@ -10,6 +10,8 @@ from quorum_engine.runner.line import Line
 from quorum_engine.runner.meter import Meter
 
 _TICK_SECONDS = 0.25
+_STALL_SECONDS = 3
+"""After a tick this long, this process was frozen, and the agent's gateway and user with it."""
 
 
 async def supervise(driver: Driver, sitting: Sitting, line: Line, meter: Meter, seconds: float) -> Limit | None:
@@ -21,10 +23,13 @@ async def supervise(driver: Driver, sitting: Sitting, line: Line, meter: Meter, 
         task.add_done_callback(lambda _: line.changed.set())
     try:
         while not drive.done():
-            await _next_change(sitting, line, seconds - sitting.clock.seconds)
+            await _next_change(sitting, line, seconds - (before := sitting.clock.seconds))
             if follow.done():
                 follow.result()
-            if not drive.done() and (limit := await _inspect(sitting, line, meter, seconds)):
+            limit = None if drive.done() else await _inspect(sitting, line, meter, seconds)
+            if (tick := sitting.clock.seconds - before) > _STALL_SECONDS:
+                line.stalled_seconds += tick
+            if limit:
                 return limit
         if drive.exception() and line.limit_reached and not line.fatal:  # the CLI died of the gateway's refusal
             return line.limit_reached

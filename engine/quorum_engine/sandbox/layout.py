@@ -4,6 +4,8 @@ HOME = "home"
 WORKDIR = "coding-agent-workdir"
 YARD = ".yard"
 TMP = ".tmp"
+UNGRADED = ".ungraded.json"
+HELD = ".held"
 
 VERDICT = "verdict.json"
 PHASE = "phase.json"
@@ -24,7 +26,7 @@ BEFORE_CHECKS = "before-checks"
 PRUNED = "pruned.json"
 
 EVIDENCE = frozenset(
-    {YARD, TMP, VERDICT, PHASE, TRAJECTORY, SESSION, RAW_SESSIONS, USAGE, GENERATIONS, CREDENTIALS}
+    {YARD, TMP, UNGRADED, HELD, VERDICT, PHASE, TRAJECTORY, SESSION, RAW_SESSIONS, USAGE, GENERATIONS, CREDENTIALS}
     | {OUTPUT, CHECK_OUTPUT, DIFF, CAST, SCREEN, QA, REGRADES, BEFORE_CHECKS, PRUNED, "batch.json"}
 )
 """Written by quorum alone. An agent can neither see nor create these."""

@@ -12,7 +12,8 @@ from quorum_engine.sandbox import layout
 from quorum_engine.sandbox.beneath import read_beneath
 
 UNDO = f"{layout.BEFORE_CHECKS}/undo.json"
-"""`added`: what the post-checks made. `lost`: what they changed or removed, and of which no original was kept."""
+"""`added`: what the post-checks made. `lost`: what they changed or removed, and of which no original was kept.
+`unrepeatable`: why post-checks that were cut short would not find the same again."""
 ORIGINALS = f"{layout.BEFORE_CHECKS}/files"
 PACKAGES = frozenset({"node_modules", ".venv", "__pycache__"})
 
@@ -63,6 +64,7 @@ class Work:
         undo = json.loads((run_dir / UNDO).read_bytes()) if (run_dir / UNDO).is_file() else {}
         self._added = frozenset(undo.get("added", ()))
         self.lost: frozenset[str] = frozenset(undo.get("lost", ()))
+        self.unrepeatable: str | None = undo.get("unrepeatable")
 
     def entries(self, *, skip_bulk: bool = False) -> Iterator[Entry]:
         skip = PACKAGES | {".git"} if skip_bulk else frozenset()
