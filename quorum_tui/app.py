@@ -20,7 +20,7 @@ from quorum_tui.safe_text import safe_line
 from quorum_tui.screens.batch import BatchScreen
 from quorum_tui.screens.page import Page, Typing
 from quorum_tui.terminal import GuardedDriver, Outlet
-from quorum_tui.theme import DARK, LIGHT, PALETTES
+from quorum_tui.theme import DARK, LIGHT, PALETTES, first_theme
 from quorum_tui.viewing.live import LiveBatch
 
 # Panels sample their own redraws. At Textual's 60 frames a second, a key would wait up to two frames to be painted.
@@ -45,7 +45,8 @@ class Cockpit(App[Exception], inherit_bindings=False):
         key("q ctrl+c", "quit", "detach", "Leave the cockpit; runs go on", bar=True),
     ]
 
-    theme = Reactive(DARK.name, init=False)  # one that is set later has the styles parsed and the screen drawn twice
+    theme = Reactive[str](first_theme, init=False)
+    """One that is set later has the styles parsed and the screen drawn twice."""
 
     def __init__(self, home: Page) -> None:
         super().__init__()

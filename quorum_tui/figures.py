@@ -2,6 +2,7 @@
 
 MISSING = "—"
 GLYPHS = {"pass": "✓", "fail": "✗", "indeterminate": "⊘"}
+PAIR_SIGNS = {"same": "=", "changed": "≈", "different": "≠"}
 COLOURS = {"pass": "green", "fail": "red", "indeterminate": "yellow"}
 
 

@@ -7,6 +7,7 @@ from rich.style import Style
 from textual.strip import Strip
 from textual.theme import Theme
 
+from quorum_engine.sandbox import environ
 from quorum_tui.viewing.spans import Span, clean
 
 
@@ -90,3 +91,7 @@ LIGHT = Palette(
     },
 )
 PALETTES = {palette.name: palette for palette in (DARK, LIGHT)}
+
+
+def first_theme() -> str:
+    return (LIGHT if (environ.get("QUORUM_THEME") or "").casefold() == "light" else DARK).name

@@ -14,7 +14,7 @@ from quorum_engine.sandbox.collector import tune_collector
 from quorum_engine.sandbox.environ import ignore_pydantic_plugins
 from quorum_tui.cli import help_page, output
 from quorum_tui.cli.attaching import has_terminal, home
-from quorum_tui.cli.options import HERE, LabDir
+from quorum_tui.cli.options import HERE, LabDir, ReadOnly
 
 USAGE_ERROR = 64
 GROUPS = (
@@ -36,6 +36,7 @@ GROUPS = (
 def _root(
     context: typer.Context,
     lab: LabDir = HERE,
+    read_only: ReadOnly = False,
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:
     """Evaluate real coding agents. With no command, opens the cockpit on the lab."""
@@ -44,10 +45,12 @@ def _root(
 
         print(f"quorum {installed('quorum')}")
         raise typer.Exit
-    if context.invoked_subcommand:
-        context.default_map = {context.invoked_subcommand: {"lab": lab} if lab != HERE else {}}
+    if command := context.invoked_subcommand:
+        if read_only and command != "attach":
+            raise ConfigError(f"--read-only is for the cockpit, not for `quorum {command}`")
+        context.default_map = {command: {"read_only": read_only} | ({"lab": lab} if lab != HERE else {})}
     elif has_terminal():
-        home(lab)
+        home(lab, read_only=read_only)
     else:
         print(context.get_help())
 

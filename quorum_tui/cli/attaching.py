@@ -20,14 +20,14 @@ def cockpit(batch: "Path | BatchClient", *, read_only: bool = False) -> None:
     run_cockpit(LocalClient(batch) if isinstance(batch, Path) else batch, read_only=read_only)
 
 
-def home(lab: Path) -> None:
+def home(lab: Path, *, read_only: bool) -> None:
     if not lab.is_dir():
         raise ConfigError(f"{lab}: no such folder")
     gc.disable()
     from quorum_tui.app import run_on
     from quorum_tui.screens.home import HomeScreen
 
-    run_on(HomeScreen(lab))
+    run_on(HomeScreen(lab, read_only=read_only))
 
 
 def has_terminal() -> bool:

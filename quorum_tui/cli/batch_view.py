@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.text import Text
 
 from quorum_engine.campaign import listing
+from quorum_engine.campaign.actions import is_unfinished
 from quorum_engine.campaign.overview import heading_of, standing_of
 from quorum_engine.campaign.samples import groups_of
 from quorum_engine.campaign.state import BatchState, Tally
@@ -77,7 +78,7 @@ def _activity(state: BatchState, now: float) -> str:
     if state.engine == "lost":
         return f"its engine died, with {done}; `quorum resume` continues it"
     if not state.busy:
-        return f"{'stopped' if state.tally['skipped'] else 'finished'}: {done}"
+        return f"{'stopped' if is_unfinished(state) else 'finished'}: {done}"
     left = state.seconds_left(now)
     return f"{'paused' if state.paused else 'running'}: {done}" + (
         f", about {figures.duration(left)} left" if left else ""

@@ -24,6 +24,7 @@ from quorum_engine.operations.gate import with_limits
 from quorum_engine.operations.launch import EVERYTHING, Launch, prepare_launch
 from quorum_engine.operations.operate import carry_out, hand_over
 from quorum_engine.store.targets import results_root, runs_root
+from quorum_tui import figures
 from quorum_tui.cli import batch_view, junit_file, output, plan_view, run_view
 from quorum_tui.cli.attaching import cockpit, has_terminal, need_terminal
 from quorum_tui.cli.deciding import Decided, decide
@@ -119,7 +120,7 @@ def conduct(batch_dir: Path, commands: Sequence[Command], watching: Watching) ->
         output.print_json({"id": batch_dir.name, "path": str(batch_dir), "queued": len(tickets)})
     else:
         address = LocalClient(batch_dir).address
-        output.console().print(f"{len(tickets)} runs queued. Watch them with `quorum attach {address}`.")
+        output.console().print(f"Queued {figures.count(len(tickets), 'run')}. Watch with `quorum attach {address}`.")
         output.console().print(f"artifacts: {batch_dir}", soft_wrap=True)
     return 0
 

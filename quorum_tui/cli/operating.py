@@ -10,13 +10,13 @@ from typer import Argument, Option
 
 from quorum_tui.cli import output
 from quorum_tui.cli.option_groups import grouped
-from quorum_tui.cli.options import HERE, AsJson, LabDir, ResultsRoot
+from quorum_tui.cli.options import HERE, AsJson, LabDir, ReadOnly, ResultsRoot
 from quorum_tui.cli.run_options import BudgetUsd, Jobs, Watching, listed
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from quorum_engine.campaign.state import BatchState
+    from quorum_engine.campaign.state import BatchState, CellKey
     from quorum_engine.contracts.control import Adjust, Command, Rerun, Start
     from quorum_engine.operations.away import Away
 
@@ -52,11 +52,20 @@ class Batch:
         return find(str(self.batch), self.lab, self.root)
 
 
+@dataclass
+class Cells:
+    scenarios: Annotated[str | None, Option(metavar="A,B", help="Only these scenarios.")] = None
+    arms: Annotated[str | None, Option(metavar="A,B", help="Only these arms.")] = None
+
+    def of(self, state: "BatchState") -> "tuple[CellKey, ...]":
+        from quorum_engine.operations.operate import chosen_cells
+
+        return chosen_cells(state, listed(self.scenarios), listed(self.arms))
+
+
 @app.command(rich_help_panel="Operate")
 @grouped
-def attach(
-    *, target: Batch, read_only: Annotated[bool, Option("--read-only", help="Watch without the means to act.")] = False
-) -> None:
+def attach(*, target: Batch, read_only: ReadOnly = False) -> None:
     """Open the cockpit on a batch, running or finished."""
     from quorum_tui.cli.attaching import cockpit
 
@@ -80,26 +89,29 @@ def stop(
     *,
     target: Batch,
     run: Annotated[list[str] | None, Option(metavar="RUN_ID", help="Stop only this run; repeatable.")] = None,
+    cells: Cells,
     as_json: AsJson = False,
 ) -> None:
-    """Stop a batch, or one run given by its id, and wait until its processes are gone."""
+    """Stop a batch, some of its cells, or one run given by its id, and wait until its processes are gone."""
     from quorum_engine.campaign.history import batch_of_run
     from quorum_engine.operations.operate import stop_command
 
     owner = batch_of_run(target.root, target.batch) if target.batch else None
     runs = [*(run or ()), *([Path(str(target.batch)).name] if owner else ())]
-    _print_status(_steer(Batch(str(owner)) if owner else target, lambda state: stop_command(state, runs)), as_json)
+    batch = Batch(str(owner)) if owner else target
+    _print_status(_steer(batch, lambda state: stop_command(state, runs, cells.of(state))), as_json)
 
 
 @app.command(rich_help_panel="Operate")
 @grouped
-def resume(*, target: Batch, jobs: Jobs = None, budget_usd: BudgetUsd = None, watching: Watching) -> None:
+def resume(*, target: Batch, cells: Cells, jobs: Jobs = None, budget_usd: BudgetUsd = None, watching: Watching) -> None:
     """Run what a batch skipped or cut short. No finished run is repeated."""
     from quorum_engine.contracts.control import Start
     from quorum_engine.operations.operate import adjustment
 
-    adjust = adjustment(jobs=jobs, budget_usd=budget_usd, paused=False)
-    raise typer.Exit(_go_on(target, adjust, lambda _: Start(everything=True), watching))
+    whole = cells == Cells()
+    adjust = adjustment(jobs=jobs, budget_usd=budget_usd, paused=False if whole else None)
+    raise typer.Exit(_go_on(target, adjust, lambda state: Start(cells=cells.of(state), everything=whole), watching))
 
 
 @app.command(rich_help_panel="Operate")
@@ -109,8 +121,8 @@ def rerun(
     target: Batch,
     failed: Annotated[bool, Option("--failed", help="Add an extra run for each failure.")] = False,
     indeterminate: Annotated[bool, Option("--indeterminate", help="Try each indeterminate slot again.")] = False,
-    scenarios: Annotated[str | None, Option(metavar="A,B", help="Only these scenarios.")] = None,
-    arms: Annotated[str | None, Option(metavar="A,B", help="Only these arms.")] = None,
+    cause: Annotated[str | None, Option(metavar="TEXT", help="Only runs with this in their label or reason.")] = None,
+    cells: Cells,
     budget_usd: BudgetUsd = None,
     watching: Watching,
 ) -> None:
@@ -118,9 +130,11 @@ def rerun(
     from quorum_engine.operations.operate import adjustment, rerun_command
 
     only: dict[Literal["fail", "indeterminate"], bool] = {"fail": failed, "indeterminate": indeterminate}
-    chosen = [one for one in only if only[one]], listed(scenarios), listed(arms)
+    finals = tuple(one for one in only if only[one])
     adjust = adjustment(budget_usd=budget_usd)
-    raise typer.Exit(_go_on(target, adjust, lambda state: rerun_command(state, *chosen), watching))
+    raise typer.Exit(
+        _go_on(target, adjust, lambda state: rerun_command(state, finals, cells.of(state), cause), watching)
+    )
 
 
 @app.command(rich_help_panel="Operate")

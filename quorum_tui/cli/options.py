@@ -16,3 +16,4 @@ ResultsRoot = Annotated[
 AsJson = Annotated[bool, Option("--json", help="Print JSON, and nothing else, on standard output.")]
 NoColor = Annotated[bool, Option("--no-color", help="Print no colours.")]
 HERE = Path()
+ReadOnly = Annotated[bool, Option("--read-only", help="Watch without the means to act.")]

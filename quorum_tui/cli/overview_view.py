@@ -31,7 +31,8 @@ def show(console: Console, overview: Overview) -> None:
 def heading(batch: Heading) -> Text:
     size = f"{figures.count(batch['scenarios'], 'scenario')} × {figures.count(len(batch['modes']), 'arm')}"
     facts = [batch["title"], size + (f" × {batch['repeat']}" if batch["repeat"] > 1 else "")]
-    facts += [figures.count(batch["jobs"], "job"), *sorted(set(batch["modes"].values()) - {"live"})]
+    modes = sorted(set(batch["modes"].values()))
+    facts += [figures.count(batch["jobs"], "job"), "" if modes == ["live"] else " and ".join(modes)]
     return Text.assemble((safe_line(batch["id"]), "bold"), "  ", safe_line(" · ".join(filter(None, facts))))
 
 

@@ -1,9 +1,12 @@
-"""Prints a replay and a diagnosis."""
+"""Prints a replay, a diagnosis and an alignment."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
-from quorum_engine.analysis.align import subject
+from rich.cells import set_cell_size
+
+from quorum_engine.analysis.align import finding, parting, subject
 from quorum_engine.analysis.diagnosis import Case, Finding, census, findings
 from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.contracts.session import MAIN, Call
@@ -12,6 +15,9 @@ from quorum_engine.trace.events import Event
 from quorum_tui import figures
 from quorum_tui.cli import output
 from quorum_tui.safe_text import safe_line
+
+if TYPE_CHECKING:
+    from quorum_engine.operations.parting import Alignment
 
 _MOST_STEPS = 8
 
@@ -41,6 +47,28 @@ def diagnose(cases: Iterable[Case], *, as_json: bool) -> None:
     patterns = Counter(one["pattern"] for one in found)
     total = ", ".join(f"{count:,} {pattern}" for pattern, count in patterns.most_common()) or "no crash pattern found"
     print("\n".join([*lines, f"{figures.count(len(runs), 'run')}: {total}"]))
+
+
+def alignment(found: "Alignment", *, as_json: bool) -> None:
+    def call(side: int, index: int | None) -> dict[str, str] | None:
+        return None if index is None else {"tool": (one := found.calls[side][index]).name, "subject": subject(one)}
+
+    rows = [(call(0, pair.left), pair.kind, call(1, pair.right)) for pair in found.pairs]
+    if as_json:
+        pairs = [{"left": left, "right": right, "kind": kind} for left, kind, right in rows]
+        output.print_json({"runs": found.runs, "parting": parting(found.pairs), "pairs": pairs})
+        return
+    half = (output.console().width - 3) // 2
+    print(
+        "\n".join(f"{side:<6}{safe_line(run)}" for side, run in zip(("left", "right"), found.runs, strict=True)),
+        end="\n\n",
+    )
+    for left, kind, right in rows:
+        ours, theirs = (
+            set_cell_size(safe_line(" ".join(one.values()) if one else "", half), half) for one in (left, right)
+        )
+        print(f"{ours} {figures.PAIR_SIGNS[kind]} {theirs}".rstrip())
+    print(f"\n{finding(found.pairs).capitalize()}." if rows else "Neither run made a tool call.")
 
 
 def _event_line(event: Event) -> str:

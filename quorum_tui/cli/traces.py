@@ -103,6 +103,22 @@ def diagnose(
     trace_view.diagnose(cases(_source(path), format, results_root(lab, results)), as_json=as_json)
 
 
+@trace.command()
+def align(
+    run: Annotated[str, typer.Argument(help="A run's folder or id.")],
+    other: Annotated[str | None, typer.Argument(help="Another run.", show_default="a pass of its scenario")] = None,
+    as_json: AsJson = False,
+    lab: LabDir = HERE,
+    results: ResultsRoot = None,
+) -> None:
+    """Put two runs' tool calls side by side, and say where they part."""
+    from quorum_engine.operations.parting import aligned
+    from quorum_engine.store.targets import results_root
+    from quorum_tui.cli import trace_view
+
+    trace_view.alignment(aligned(run, other, results_root(lab, results)), as_json=as_json)
+
+
 def _source(path: str) -> Path | BinaryIO:
     return sys.stdin.buffer if path == "-" else Path(path)
 

@@ -7,7 +7,7 @@ from textual.app import ComposeResult
 from textual.geometry import Region
 from textual.worker import Worker
 
-from quorum_engine.campaign.state import Run
+from quorum_engine.campaign.state import CellKey, Run
 from quorum_engine.contracts.control import Command, Rerun, Selecting, Start
 from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.contracts.journal import Ticket
@@ -49,7 +49,8 @@ class BatchScreen(SteeringPage):
 
     def __init__(self, live: LiveBatch) -> None:
         super().__init__(live)
-        self.grid, self.causes, self.pane = Grid(live, self._moved), CauseList(live, self._choose), RunPane(live)
+        self.grid, self.pane = Grid(live, self._moved), RunPane(live)
+        self.causes = CauseList(live, self.grid.lens, self._choose)
         self.pins: list[Run] = []
         self._zoomed = False
         self._following: Worker[None] | None = None
@@ -138,6 +139,9 @@ class BatchScreen(SteeringPage):
         here = [(cell.scenario, cell.arm)] if (cell := self.grid.cell) else []
         return Selecting(cells=tuple(sorted(self.grid.marks) or here))
 
+    def hidden(self, cells: set[CellKey]) -> int:
+        return sum(not self.grid.lens.admits(cell) for cell in cells & self.grid.marks)
+
     def steering(self, command: Command) -> None:
         """The pane goes to the first run that a start or a rerun brings about in its cell."""
         if isinstance(command, Selecting) and command.cells:
@@ -147,6 +151,7 @@ class BatchScreen(SteeringPage):
 
     def _moved(self) -> None:
         self._known = None
+        self.causes.sample(())
         self.lay_out()
         self._show()
 

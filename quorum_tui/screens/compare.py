@@ -8,9 +8,9 @@ from itertools import zip_longest
 from textual.geometry import Region
 from textual.strip import Strip
 
-from quorum_engine.analysis.align import MAX_CALLS, Pair, align, parting
+from quorum_engine.analysis.align import MAX_CALLS, Pair, align, finding, parting
 from quorum_engine.campaign.client import BatchClient
-from quorum_engine.campaign.state import BatchState, Run
+from quorum_engine.campaign.state import Run
 from quorum_engine.contracts.session import Call, Result
 from quorum_tui import figures
 from quorum_tui.screens.page import BatchPage
@@ -25,15 +25,9 @@ from quorum_tui.viewing.viewport import Viewport
 from quorum_tui.widgets.panel import Panel
 from quorum_tui.widgets.reader import Reader
 
-_SIGNS = {"same": (" = ", "dim"), "changed": (" ≈ ", "indeterminate bold"), "different": (" ≠ ", "fail bold")}
+_INKS = {"same": "dim", "changed": "indeterminate bold", "different": "fail bold"}
+_SIGNS = {kind: (f" {sign} ", _INKS[kind]) for kind, sign in figures.PAIR_SIGNS.items()}
 _LEGEND = [("= same call   ≈ same target, other arguments   ≠ another call", "dim")]
-
-
-def passing_peer(state: BatchState, run: Run) -> Run | None:
-    """One of the same arm if there is any."""
-    arms = sorted(state.arms, key=lambda arm: arm != run.ticket.arm)
-    others = (other for arm in arms for other in state.cells[run.ticket.scenario, arm].runs if other is not run)
-    return next((other for other in others if other.outcome and other.outcome.final == "pass"), None)
 
 
 class CompareScreen(BatchPage):
@@ -75,15 +69,7 @@ class Comparison(Reader):
         left, right = [await _calls(self.live.client, run) for run in self._runs]
         calls = ([step.event for step in steps if isinstance(step.event, Call)] for steps in (left, right))
         pairs = self._pairs = await asyncio.to_thread(align, *calls)
-        parted = parting(pairs)
-        if parted is None:
-            self._finding = "the same calls throughout"
-        else:
-            self._finding = (
-                f"they part after {figures.count(parted, 'call')}" if parted else "they part at the first call"
-            )
-        if MAX_CALLS in (len(left), len(right)):
-            self._finding += f"; the first {MAX_CALLS:,} are shown"
+        parted, self._finding = parting(pairs), finding(pairs)
         sides = [
             [None if at is None else steps[at] for steps, at in zip((left, right), pair[:2], strict=True)]
             for pair in pairs

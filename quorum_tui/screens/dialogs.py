@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal
@@ -21,6 +22,10 @@ class SafeInput(Input):
     def replace(self, text: str, start: int, end: int) -> None:
         """Pasted text is as untrusted as any."""
         super().replace(text if text.isprintable() else safe_line(text, 10_000), start, end)
+
+    def _on_paste(self, event: events.Paste) -> None:
+        """Textual's own handler comes next, and would keep only the first line."""
+        event.text = " ".join(event.text.splitlines())
 
 
 class Prompt(ModalScreen[str | None]):

@@ -16,7 +16,7 @@ from quorum_tui.keys import key
 from quorum_tui.screens.batch import BatchScreen
 from quorum_tui.screens.page import Page
 from quorum_tui.viewing.aside import aside
-from quorum_tui.viewing.live import LiveBatch
+from quorum_tui.viewing.live import OPENED_READ_ONLY, LiveBatch
 from quorum_tui.viewing.shelf import Shelf
 from quorum_tui.widgets.batches import BatchList, Synopsis
 from quorum_tui.widgets.panel import FRAME, Panel
@@ -29,14 +29,16 @@ class HomeScreen(Page):
     KEYS_TITLE = "Batches"
     BINDINGS = [
         key("enter", "choose", "open", "Open the batch", bar=True),
-        key("N n", "new", "new campaign", "Set up a new campaign", bar=True),
-        key("D", "demo", "demo", "Start the offline demo", bar=True),
-        key("I", "init", "init", "Make this folder a lab, if it is none", bar=True),
+        key("/", "filter", "filter", "Filter by id, state, title or arm", bar=True),
+        key("escape", "clear", "clear", "Clear the filter"),
+        key("N n", "new", "new campaign", "Set up a new campaign", bar=True, steers=True),
+        key("D", "demo", "demo", "Start the offline demo", bar=True, steers=True),
+        key("I", "init", "init", "Make this folder a lab, if it is none", bar=True, steers=True),
     ]
 
-    def __init__(self, lab: Path) -> None:
+    def __init__(self, lab: Path, *, read_only: bool = False) -> None:
         super().__init__()
-        self.lab = lab
+        self.lab, self._read_only, self.query_text = lab, read_only, ""
         self.shelf = Shelf(results_root(lab, None))
         self.synopsis = Synopsis()
         self.list = BatchList(self, self.synopsis)
@@ -44,6 +46,10 @@ class HomeScreen(Page):
         self.starting = False
         self.is_lab = scenarios_folder(lab, None).is_dir()
         self._watched: BatchScreen | None = None
+
+    @property
+    def read_only(self) -> str | None:
+        return OPENED_READ_ONLY if self._read_only else None
 
     def panels(self) -> list[Panel]:
         return [self.list, self.synopsis]
@@ -66,7 +72,10 @@ class HomeScreen(Page):
         return "".join(entry.farewell for entry in list(self.shelf.entries.values()) if entry.status[1] == "running")
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return {"new": self.is_lab, "init": not self.is_lab, "choose": bool(self.shelf.folders)}.get(action, True)
+        if self.read_only and action in ("new", "demo", "init"):
+            return False
+        listed = bool(self.shelf.folders)
+        return {"new": self.is_lab, "init": not self.is_lab, "choose": listed, "filter": listed}.get(action, True)
 
     def on_mount(self) -> None:
         self.run_worker(self._keep_current())
@@ -86,18 +95,39 @@ class HomeScreen(Page):
     async def _catch_up(self) -> None:
         shelf, listing = self.shelf, self.list
         await aside(shelf.scan)
-        if shelf.folders != listing.folders:
-            listing.show(shelf.folders or [])
-            self.lay_out()
-            self.refresh_bindings()
-        for folder in [listing.folders[index] for index in listing.in_view()] if listing.folders else ():
+        self._list()
+        in_view = [listing.folders[index] for index in listing.in_view()] if listing.folders else []
+        unread = [folder for folder in shelf.folders or () if folder not in shelf.entries] if self.query_text else []
+        for folder in (*in_view, *unread):
             if shelf.is_stale(folder):
                 await aside(partial(shelf.read, folder))
-                listing.redraw()
+                self._list()
+
+    def _list(self) -> None:
+        if (folders := self.shelf.matching(self.query_text)) != self.list.folders:
+            self.list.show(folders)
+            self.lay_out()
+            self.refresh_bindings()
+        self.list.redraw()
+
+    def action_filter(self) -> None:
+        from quorum_tui.screens.dialogs import Prompt
+
+        before = self.query_text
+        prompt = Prompt("filter", before, "id, state, title or arm", on_change=self._filter)
+        self.app.push_screen(prompt, lambda text: self._filter(before if text is None else text))
+
+    def action_clear(self) -> None:
+        self._filter("")
+
+    def _filter(self, text: str) -> None:
+        self.query_text = text.strip()
+        self._list()
+        self.wanted.set()
 
     def open(self, batch_dir: Path | None) -> None:
         if batch_dir:
-            self._watched = BatchScreen(LiveBatch(LocalClient(batch_dir)))
+            self._watched = BatchScreen(LiveBatch(LocalClient(batch_dir), read_only=self._read_only))
             self.app.push_screen(self._watched, self._returned)
 
     def _returned(self, _: None) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from quorum_engine.campaign.actions import affected
 from quorum_engine.campaign.local_client import LocalClient
-from quorum_engine.campaign.state import Run
+from quorum_engine.campaign.state import CellKey, Run
 from quorum_engine.contracts.control import (
     LONGEST_NOTE,
     MAX_JOBS,
@@ -34,6 +34,9 @@ _NOTHING = {
     "rerun": "Nothing to rerun here: no run has finished.",
 }
 _DONE = {"start": "Queued", "stop": "Stopping", "rerun": "Queued"}
+_OVERTAKES = "The pause does not hold these back."
+_HELD = "They wait until P ends the pause."
+_ONE_MORE = "A cell's indeterminate runs are tried again; else it gets one more."
 
 STEERING_KEYS = [
     key("s", "steer('start')", "start", "Start what has not run, ahead of the queue", bar=True, steers=True),
@@ -63,6 +66,10 @@ class SteeringPage(BatchPage):
     def selection(self) -> Selecting:
         """What start, stop and rerun apply to."""
         return Selecting(tickets=(self.current_run.ticket,) if self.current_run else ())
+
+    def hidden(self, cells: set[CellKey]) -> int:
+        """How many of them were chosen, but do not show."""
+        return 0
 
     def steering(self, command: Command) -> None:
         """Called just before a command is sent."""
@@ -99,13 +106,19 @@ class SteeringPage(BatchPage):
         tickets = affected(state, command)
         if verb == "start" and everything and state.engine != "up":
             tickets += [*state.queue, *(run.ticket for run in state.running.values())]
-        send = partial(self.send, command, lambda reply: f"{_DONE[verb]} {figures.count(len(reply.tickets), 'run')}.")
+        pause = [_HELD if everything else _OVERTAKES] * (verb != "stop" and state.paused and state.engine == "up")
+
+        def done(reply: Reply) -> str:
+            return " ".join([f"{_DONE[verb]} {figures.count(len(reply.tickets), 'run')}.", *pause])
+
+        send = partial(self.send, command, done)
         if not tickets:
             self.notify("The engine died: S resumes the batch." if state.engine == "lost" else _NOTHING[verb])
         elif len(tickets) == 1 and not (verb == "stop" or everything or self._paid(tickets)):
             send()
         else:
-            self._confirm(verb, tickets, send)
+            remarks = [_ONE_MORE] * (verb == "rerun" and bool(chosen.cells) and state.opened.repeat > 1)
+            self._confirm(verb, tickets, remarks + pause, send)
 
     def action_pause(self) -> None:
         if self.may_steer():
@@ -162,7 +175,11 @@ class SteeringPage(BatchPage):
         if self.may_steer() and (run := self.needed_run()) and (run_dir := self._finished_here(run, "regrade")):
             paid = self._paid([run.ticket])
             effect = "Real money, if the run has a judge: it is asked again." if paid else "Nothing is spent."
-            details = [run_name(self.live.state, run), "No agent runs, and the first verdict is kept.", effect]
+            details = [
+                run_name(self.live.state, run),
+                "No agent runs. The new verdict counts; the first stays on record.",
+                effect,
+            ]
             regrade = partial(errands.regrade, self.app, run_dir)
             self.app.push_screen(
                 Confirm("Regrade this run?", details, "regrade"), lambda yes: regrade() if yes else None
@@ -184,15 +201,17 @@ class SteeringPage(BatchPage):
         elif not self._batch_dir:
             advice = f"`quorum pull {self.live.client.address}` fetches them, for `quorum {command}`"
             self.notify(f"The run's files are on another host: {advice}.", severity="warning", timeout=10)
+        elif (run_dir := runs_root(self._batch_dir) / run.id).is_dir():
+            return run_dir
         else:
-            return runs_root(self._batch_dir) / run.id
+            self.notify("This run has left no files.", severity="warning")
         return None
 
     def action_compare(self) -> None:
-        from quorum_tui.screens.compare import CompareScreen, passing_peer
+        from quorum_tui.screens.compare import CompareScreen
 
         if run := self.needed_run():
-            if peer := passing_peer(self.live.state, run):
+            if peer := self.live.state.passing_peer(run):
                 self.app.push_screen(CompareScreen(self.live, run, peer))
             else:
                 self.notify(f"No other run of {run.ticket.scenario} has passed.")
@@ -200,11 +219,15 @@ class SteeringPage(BatchPage):
     def _paid(self, tickets: list[Ticket]) -> int:
         return sum(self.live.state.arms[ticket.arm].mode == "live" for ticket in tickets)
 
-    def _confirm(self, verb: str, tickets: list[Ticket], send: Callable[[], None]) -> None:
+    def _confirm(self, verb: str, tickets: list[Ticket], remarks: list[str], send: Callable[[], None]) -> None:
         from quorum_tui.screens.dialogs import Confirm
 
         cells = {ticket[:2] for ticket in tickets}
         where = f"Of {tickets[0].scenario} × {tickets[0].arm}." if len(cells) == 1 else f"Across {len(cells):,} cells."
+        if len(tickets) == 1 and self.live.state.opened.repeat > 1:
+            where = f"{where[:-1]} #{tickets[0].slot + 1}."
+        if hidden := self.hidden(cells):
+            remarks = [f"The filter hides {figures.count(hidden, 'marked cell')}.", *remarks]
         if verb == "stop":
             running = sum(self.live.state.slot(ticket).status == "running" for ticket in tickets)
             effect = f"{running:,} running, which end indeterminate, and {len(tickets) - running:,} waiting."
@@ -213,7 +236,7 @@ class SteeringPage(BatchPage):
         else:
             effect = "Nothing is spent."
         question = f"{verb.capitalize()} {figures.count(len(tickets), 'run')}?"
-        self.app.push_screen(Confirm(question, [where, effect], verb), lambda yes: send() if yes else None)
+        self.app.push_screen(Confirm(question, [where, effect, *remarks], verb), lambda yes: send() if yes else None)
 
     def _set_jobs(self, text: str | None) -> None:
         if text:

@@ -50,6 +50,8 @@ def decisions(found: "Standings") -> Iterator[Line]:
         yield from (Line([(warning, "dim")], [(f"{'!':>11} ", "indeterminate")]) for warning in one.warnings)
     if len(found.comparisons) > 1:
         yield Line([(f"{len(found.comparisons)} comparisons: each has its own 5% risk of a false winner.", "dim")])
+    if any(summary.runs > len(summary.scenarios) > 1 for _, summary in found.board):
+        yield Line([("A range is for new scenarios like these: more scenarios narrow it, more repeats hardly.", "dim")])
 
 
 def _badge(decision: str) -> Spans:

@@ -1,9 +1,9 @@
 """The runs that did not pass, grouped by cause. The groups are kept up as slots change."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
-from quorum_engine.campaign.state import BatchState, Run
+from quorum_engine.campaign.state import BatchState, CellKey, Run
 from quorum_engine.contracts.journal import Ticket
 from quorum_tui.safe_text import safe_line
 from quorum_tui.viewing.document import Line
@@ -30,12 +30,13 @@ class Causes:
     def __len__(self) -> int:
         return len(self._filed)
 
-    def update(self, state: BatchState, tickets: Iterable[Ticket]) -> bool:
-        """Says whether a group changed."""
+    def update(self, state: BatchState, tickets: Iterable[Ticket], within: Container[CellKey] | None = None) -> bool:
+        """Says whether a group changed. Runs of cells that are not `within` are left out."""
         changed = False
         for ticket in tickets:
             slot = state.slot(ticket)
-            run = slot.counted if slot.status in ("fail", "indeterminate") else None
+            shows = slot.status in ("fail", "indeterminate") and (within is None or ticket[:2] in within)
+            run = slot.counted if shows else None
             outcome = run.outcome if run else None
             if ticket in self._filed:
                 changed = True

@@ -12,8 +12,6 @@ from quorum_tui.viewing.spans import Span, width_of
 from quorum_tui.viewing.wording import EXCLUSIONS, GLYPHS, activity, counted
 
 _MOST_GLYPHS = 12
-_COUNTS_WIDTH = 16
-_ACTIVITY_WIDTH = len(" checks 0:00")
 MARGINS = 3
 """A column holds the cursor, a mark, the cell and a gap."""
 
@@ -30,9 +28,10 @@ class Measures:
     def of(cls, state: BatchState) -> "Measures":
         names = max((cell_len(name) for name in state.scenarios), default=0)
         arms = max((cell_len(name) for name in state.arms), default=0)
-        glyphs = state.opened.repeat if state.opened.repeat <= _MOST_GLYPHS else _COUNTS_WIDTH
-        tight = max(glyphs + len(" 0:00"), min(arms, 16), len("rehearsed"))
-        roomy = max(glyphs + _ACTIVITY_WIDTH, min(arms, 32), tight)
+        repeat = state.opened.repeat
+        glyphs = repeat + len(" 0:00") if repeat <= _MOST_GLYPHS else len(f"✓{repeat:,} ✗{repeat:,} ●9 ·9")
+        tight = max(glyphs, min(arms, 16), len("rehearsed"))
+        roomy = max(glyphs + len(" checks"), min(arms, 32), tight)
         return cls(min(max(names, 12), 40) + 1, tight + MARGINS, roomy + MARGINS)
 
     def columns(self, width: int, arms: int) -> tuple[int, int, int]:
@@ -67,7 +66,12 @@ def _remarks(batch: LiveBatch, cell: Cell) -> list[Span]:
     if running := [activity(batch, slot.runs[-1]) for slot in cell.slots if slot.status == "running"]:
         word, elapsed, ink = min(running, key=lambda each: each[2] == "running")
         ink, brief = ("dim", elapsed) if ink == "running" else (ink, word)
-        return [(f" {word} {elapsed}", ink), (f" {brief}", ink), *([] if ink == "dim" else [("!", ink)])]
+        return [
+            (f" {word} {elapsed}", ink),
+            (f" {brief}", ink),
+            *([(" stop", ink)] * (word == "stopping")),
+            *([] if ink == "dim" else [("!", ink)]),
+        ]
     holdup = next((slot.holdup for slot in cell.slots if slot.status == "skipped" and slot.holdup), None)
     return [(f" {holdup}", "dim")] if holdup else []
 

@@ -55,6 +55,8 @@ class Document:
 
     is_whole_before = True
     is_whole_after = True
+    wraps = True
+    has_clipped_lines = False
 
     def __init__(
         self, load: Callable[[], Awaitable[list[Block]]] | None = None, empty: str = "", *, has_cursor: bool = True
@@ -139,4 +141,5 @@ class FileDocument(Document):
         window = self._window
         self.is_whole_before, self.is_whole_after = window.start == 0, window.end >= (window.size or 0)
         if window.records is not self._built:
+            self.has_clipped_lines = any(record.left_out for record in window.records)
             self._built, self.blocks = window.records, self._build(window.records)

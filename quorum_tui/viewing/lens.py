@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from quorum_engine.campaign.state import BatchState, Cell, Slot
+from quorum_engine.campaign.state import BatchState, Cell, CellKey, Slot
 from quorum_tui.viewing.live import LiveBatch
 
 STATES = ("pass", "fail", "indeterminate", "running", "queued", "skipped", "quiet", "excluded")
@@ -41,11 +41,16 @@ class Lens:
     batch: LiveBatch
     query: str = ""
     order: str = "plan"
+    matching: set[CellKey] | None = None
+    """As of the last `axes`; None without a query."""
 
     @property
     def moves(self) -> bool:
         """Whether an event can change what shows."""
         return self.order in _RANKS or "is:" in self.query.casefold()
+
+    def admits(self, cell: CellKey) -> bool:
+        return self.matching is None or cell in self.matching
 
     def cells(self) -> list[Cell]:
         """Those that match every word of the query; of several `is:` words, one is enough."""
@@ -61,8 +66,10 @@ class Lens:
         """Scenarios and arms."""
         state = self.batch.state
         scenarios, arms = list(state.scenarios), list(state.arms)
+        self.matching = None
         if self.query:
             cells = self.cells()
+            self.matching = {(cell.scenario, cell.arm) for cell in cells}
             scenarios, used = list(dict.fromkeys(cell.scenario for cell in cells)), {cell.arm for cell in cells}
             arms = [arm for arm in arms if arm in used]
         if self.order in _RANKS:

@@ -13,6 +13,7 @@ from quorum_engine.sandbox import layout
 
 SAMPLE_SECONDS = 0.2
 QUIET_SECONDS = 120
+OPENED_READ_ONLY = "the cockpit was opened with --read-only"
 _LISTEN_SECONDS = 10
 _EVENTS_AT_ONCE = 5000
 
@@ -39,14 +40,14 @@ class LiveBatch:
 
     @property
     def read_only(self) -> str | None:
-        return "the cockpit was opened with --read-only" if self._read_only else self.client.read_only
+        return OPENED_READ_ONLY if self._read_only else self.client.read_only
 
     @property
     def working(self) -> bool:
         return self.ready and self.state.busy and self.state.engine == "up"
 
     def quiet_for(self, run: Run) -> float | None:
-        """For how long a working agent has logged nothing, if that is long enough to mention."""
+        """For how long a working agent has logged and printed nothing, if that is long enough to mention."""
         heard = self._heard.get(run.id)
         if heard is None or run.outcome or run.phase != "agent" or not self.working:
             return None
@@ -98,8 +99,8 @@ class LiveBatch:
         heard = {}
         for run in list(self.state.running.values()):
             if run.phase == "agent" and self.clock() - run.started >= QUIET_SECONDS:
-                file = await self.client.stat(run.id, layout.SESSION)
-                last = file.modified if file else run.started
+                files = [await self.client.stat(run.id, name) for name in (layout.SESSION, layout.OUTPUT)]
+                last = max((file.modified for file in files if file), default=run.started)
                 if self.clock() - last >= QUIET_SECONDS:
                     heard[run.id] = last
         return heard

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 _INDENT = [("  ", "")]
 _DETAIL = [("  │ ", "faint")]
 _LONGEST_DETAIL = 20_000
+_REASON_ABOVE = 120
+"""So much of a reason shows above the tabs of a small terminal."""
 Part = tuple[list[Line], Link | None]
 
 
@@ -48,6 +50,9 @@ async def checks(client: BatchClient, run: Run) -> list[Block]:
         for index, record in enumerate(records):
             heading = [*([Line()] if parts else []), _heading(title, str(len(records)))] if index == 0 else []
             parts.append(([*heading, *_check(record)], None))
+    if verdict.final != "pass" and ("; " in verdict.final_reason or len(verdict.final_reason) > _REASON_ABOVE):
+        reason = paragraphs(verdict.final_reason[:_LONGEST_DETAIL], "", _INDENT)
+        parts.append(([*([Line()] if parts else []), _heading("The reason in full"), *reason], None))
     if verdict.notes:
         notes = [line for note in verdict.notes for line in paragraphs(note, "dim", _INDENT)]
         parts.append(([*([Line()] if parts else []), _heading("Remarks"), *notes], None))

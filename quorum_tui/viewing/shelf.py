@@ -13,7 +13,7 @@ from quorum_tui import figures
 from quorum_tui.viewing.document import Line
 from quorum_tui.viewing.spans import Span, Spans
 from quorum_tui.viewing.synopsis import synopsis
-from quorum_tui.viewing.wording import counted, farewell
+from quorum_tui.viewing.wording import at_rest, farewell, tallied
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,15 @@ class Shelf:
         except OSError:  # one was removed meanwhile
             self.folders = self.folders or []
 
+    def matching(self, query: str) -> list[Path]:
+        """By every word, in a batch's id or, once it has been read, in its state, title or arms."""
+        words = query.casefold().split()
+        return [folder for folder in self.folders or () if all(word in self._about(folder) for word in words)]
+
+    def _about(self, folder: Path) -> str:
+        spans = [entry.status, *entry.what] if (entry := self.entries.get(folder)) else []
+        return " ".join([folder.name, *(text for text, _ in spans)]).casefold()
+
     def is_stale(self, folder: Path) -> bool:
         known = self.entries.get(folder)
         return known is None or known.version != _version(folder) or known.status[1] == "running"
@@ -70,19 +79,15 @@ def _entry(state: BatchState, folder: Path, version: object) -> Entry:
     title = state.opened.title or ("" if has_journal(folder) else "TSQ")
     size = f"{', '.join(state.arms)} × {figures.count(len(state.scenarios), 'scenario')}"
     what = [(f"{title}  " if title else "", "bold"), (size, "dim")]
-    counts = counted({name: number for name, number in state.tally.items() if name not in ("queued", "skipped")})
+    counts = tallied(state, state.tally, "queued", "skipped")
     parting = farewell(state, LocalClient(folder).address)
     return Entry(_status(state), what, state.opened.at, counts, _spend(state), parting, version, synopsis(state))
 
 
 def _status(state: BatchState) -> Span:
-    if state.engine == "lost":
-        return "! no engine", "fail"
     if state.busy and state.engine == "up":
         return "‖ paused" if state.paused else "● running", "running"
-    if not state.begun:
-        return "not started", "dim"
-    return ("unfinished", "indeterminate") if state.busy or state.tally["skipped"] else ("finished", "dim")
+    return at_rest(state)
 
 
 def _spend(state: BatchState) -> str:

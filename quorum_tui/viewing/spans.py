@@ -45,7 +45,7 @@ def joined(parts: Sequence[Spans], separator: Span = (" · ", "faint")) -> list[
     return [span for part in parts if part for span in (separator, *part)][1:]
 
 
-def within(parts: Sequence[tuple[float, Spans]], width: int, separator: Span) -> list[Span]:
+def within(parts: Sequence[tuple[float, Spans]], width: float, separator: Span) -> list[Span]:
     """Joins (priority, spans) parts, leaving out those of the lowest priority until the rest fits."""
     kept = [part for part in parts if part[1]]
     while width_of(line := joined([spans for _, spans in kept], separator)) > width and len(kept) > 1:

@@ -7,7 +7,7 @@ from quorum_tui.viewing.causes import Causes
 from quorum_tui.viewing.cells import pass_rate
 from quorum_tui.viewing.document import Line
 from quorum_tui.viewing.spans import fit, width_of
-from quorum_tui.viewing.wording import counted, progress
+from quorum_tui.viewing.wording import progress, tallied
 
 _WIDEST_NAME, _BAR, _RATE = 28, 16, 16
 _MOST_REASONS = 3
@@ -24,7 +24,12 @@ def _arms(state: BatchState) -> Iterator[Line]:
     }
     width = min(max(map(width_of, names.values()), default=0), _WIDEST_NAME)
     for name, tally in state.arm_tallies.items():
-        standing = [*progress(tally, _BAR), ("  ", ""), *fit(pass_rate(tally, _RATE - 1), _RATE), *counted(tally)]
+        standing = [
+            *progress(tally, _BAR),
+            ("  ", ""),
+            *fit(pass_rate(tally, _RATE - 1), _RATE),
+            *tallied(state, tally),
+        ]
         said = standing if tally.total() else [("not in the plan", "dim")]
         yield Line([*fit(names[name], width), ("  ", ""), *said], single=True)
 

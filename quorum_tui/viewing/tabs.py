@@ -40,6 +40,7 @@ class _Terminal(FileDocument):
             await super().refresh(to_end=to_end)
         else:
             self.is_whole_before = self.is_whole_after = True
+            self.wraps = False
             self.blocks = _screen_blocks(await self._screen.read(0, _LARGEST_SCREEN))
 
     async def seek(self, key: int | None) -> None:

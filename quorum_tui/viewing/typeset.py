@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import accumulate, islice, pairwise
 
 from rich._wrap import divide_line
 from textual.strip import Strip
@@ -27,6 +27,13 @@ class Setting:
 
     def rows(self, line: Line) -> list[Strip]:
         return [self.palette.strip(spans, line.ground) for spans in self.broken(line)]
+
+    def at_most(self, count: int, line: Line) -> list[Strip]:
+        """Its first rows, with an ellipsis if there are more."""
+        rows = list(islice(self.broken(line), count + 1))
+        if len(rows) > count:
+            rows[count - 1 :] = [fit(rows[count - 1], self.width, [("…", "dim")])]
+        return [self.palette.strip(spans, line.ground) for spans in rows]
 
     def broken(self, line: Line) -> Iterator[Spans]:
         lead = clip(line.lead, self.width // 2)

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
+from quorum_engine.campaign.actions import is_unfinished
 from quorum_engine.campaign.state import BatchState, Cell, Run, Slot, Status, Tally
 from quorum_engine.contracts.journal import Outcome, Spending
 from quorum_tui import figures
@@ -17,7 +18,7 @@ LEGEND: list[tuple[Span, str]] = [
     (GLYPHS["pass"], "Passed"),
     (GLYPHS["fail"], "Failed, by the agent's doing"),
     (GLYPHS["indeterminate"], "Indeterminate: no verdict, and in no pass rate"),
-    (GLYPHS["running"], "Running; quiet if it has long logged nothing"),
+    (GLYPHS["running"], "Running; quiet if it has long been silent"),
     (GLYPHS["queued"], "Waiting in the queue"),
     (GLYPHS["skipped"], "Not started"),
     (("+", "dim"), "Reruns follow; they are in no pass rate"),
@@ -79,6 +80,23 @@ def counted(numbers: Mapping[Any, int]) -> list[Span]:
     return joined(parts, (" ", ""))
 
 
+def at_rest(state: BatchState) -> Span:
+    """How a batch stands that no engine is working on."""
+    if state.engine == "lost" and state.busy:
+        return "! no engine", "fail"
+    if not (state.begun or state.runs):
+        return "not started", "dim"
+    return ("unfinished", "indeterminate") if is_unfinished(state) else ("finished", "dim")
+
+
+def tallied(state: BatchState, tally: Tally, *left_out: Status) -> list[Span]:
+    """Without an engine, no run is running."""
+    lost = tally["running"] if state.engine != "up" else 0
+    numbers = {status: number for status, number in tally.items() if status not in left_out}
+    remark = [(f"{lost:,} lost", "indeterminate")] if lost else []
+    return joined([counted(numbers | ({"running": 0} if lost else {})), remark], (" ", ""))
+
+
 def term_ink(term: str) -> str:
     """For a sentence that the operator is asked to agree to."""
     return "indeterminate bold" if term.startswith("Real money") else ""
@@ -109,7 +127,7 @@ def activity(batch: LiveBatch, run: Run) -> tuple[str, str, str]:
         return "lost", "", "indeterminate"
     if (silence := batch.quiet_for(run)) is not None:
         return "quiet", stopwatch(silence), "indeterminate"
-    return run.phase, stopwatch(run.seconds(batch.clock())), "running"
+    return run.phase, stopwatch(run.seconds(batch.clock())), "indeterminate" if run.phase == "stopping" else "running"
 
 
 def run_glyph(run: Run) -> Span:

@@ -8,7 +8,7 @@ from quorum_tui import figures
 from quorum_tui.safe_text import safe_line
 from quorum_tui.viewing.live import LiveBatch
 from quorum_tui.viewing.spans import Span, Spans, clip, joined, width_of, within
-from quorum_tui.viewing.wording import counted, progress, stopwatch
+from quorum_tui.viewing.wording import at_rest, progress, stopwatch, tallied
 from quorum_tui.widgets.panel import Panel
 
 _BADGE = (" quorum ", "inverse on-accent")
@@ -69,7 +69,7 @@ class BatchHeader(Panel):
             (2, clip([(state.opened.title or state.id, "bold")], 32)),
             (4, progress(tally, 24 if self.size.width > 140 else 10)),
             (9, [(f"{tally.settled - tally['skipped']:,}/{tally.total():,}", "")]),
-            (8, counted({status: number for status, number in tally.items() if status != "queued"})),
+            (8, tallied(state, tally, "queued")),
             (7, _spend(state)),
             (6, self._time()),
             (3, [(figures.count(state.jobs, "job"), "dim")] if self.live.working else []),
@@ -79,19 +79,19 @@ class BatchHeader(Panel):
     def _time(self) -> Spans:
         state = self.live.state
         if not self.live.working:
-            if not state.begun and not state.runs:
-                return [("not started", "dim")]
-            return [("unfinished" if state.busy or state.tally["skipped"] else "finished", "dim")]
-        left = None if state.paused else state.seconds_left(self.live.clock())
+            return [at_rest(state)]
+        if not state.queue and all(run.phase == "stopping" for run in state.running.values()):
+            return [("stopping", "indeterminate")]
+        left = state.seconds_left(self.live.clock())
         return [(f"~{figures.duration(max(left, 10))} left", "dim")] if left else []
 
     def _alerts(self) -> list[Spans]:
         state, now = self.live.state, self.live.clock()
         steers = not self.live.read_only
         alerts: list[Spans] = []
-        if state.engine == "lost":
+        if state.engine == "lost" and state.busy:
             alerts.append([("! The engine died.", "fail bold"), (" S resumes the batch." * steers, "")])
-        if state.paused and state.busy:
+        if state.paused and state.engine == "up":
             alerts.append([("‖ The queue is paused.", "indeterminate bold"), (" P lets it go on." * steers, "")])
         for host in state.hosts.values() if self.live.working else ():
             if host.status in ("installing", "away", "lost"):
@@ -99,7 +99,9 @@ class BatchHeader(Panel):
                 alerts.append([(f"! {safe_line(host.host)} is {host.status}: ", ink), (safe_line(host.detail), "")])
         for limiter, until in state.cooling.items() if self.live.working else ():
             if until > now:
-                alerts.append([(f"‖ {limiter} is rate-limited for {stopwatch(until - now)}", "indeterminate")])
+                arms = (arm for arm in state.arms.values() if arm.limiter == limiter)
+                names = ", ".join(sorted({arm.credential or arm.agent for arm in arms})) or limiter
+                alerts.append([(f"‖ {names} is rate-limited for {stopwatch(until - now)}", "indeterminate")])
         return alerts
 
 

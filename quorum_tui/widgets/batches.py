@@ -64,11 +64,14 @@ class BatchList(Listing):
         title = joined([[("quorum", "accent bold")], [(home.lab.resolve().name, "bold")]])
         count = f"{self.length:,} batches" if self.length > 1 else figures.count(self.length, "batch") * self.length
         foot = [("starting…", "running")] if home.starting else [] if home.is_lab else [("no lab here", "dim")]
-        return self.listed((title, [(count, "dim")] if count else []), foot, self._welcome())
+        query = [(f"/{home.query_text}", "indeterminate")] if home.query_text else []
+        return self.listed((title, joined([query, [(count, "dim")] if count else []])), foot, self._welcome())
 
     def _welcome(self) -> list[Spans]:
         if self.folders is None:
             return []
+        if self._home.query_text:
+            return [[("Nothing matches. Esc clears the filter.", "dim")]]
         is_lab = self._home.is_lab
         said = "This lab has no batch yet." if is_lab else "This folder is not a lab: it has no scenarios/."
         ways = [
@@ -76,7 +79,7 @@ class BatchList(Listing):
             for name in ("ND" if is_lab else "DI")
             for action, text in [_WAYS[name]]
         ]
-        return [[], [(f" {said}", "bold")], [], ways[0], [], ways[1]]
+        return [[], [(f" {said}", "bold")], *(() if self._home.read_only else ([], ways[0], [], ways[1]))]
 
 
 class Synopsis(Sheet, can_focus=False):

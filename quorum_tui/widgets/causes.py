@@ -10,8 +10,9 @@ from quorum_engine.contracts.journal import Ticket
 from quorum_tui import figures
 from quorum_tui.keys import key
 from quorum_tui.viewing.causes import Causes, Kind
+from quorum_tui.viewing.lens import Lens
 from quorum_tui.viewing.live import LiveBatch
-from quorum_tui.viewing.spans import Spans
+from quorum_tui.viewing.spans import Spans, joined
 from quorum_tui.viewing.typeset import Setting
 from quorum_tui.widgets.panel import Panel
 
@@ -29,10 +30,11 @@ class CauseList(Panel, can_focus=True):
         key("escape", "screen.back", "back", "Go back to the grid", bar=True),
     ]
 
-    def __init__(self, live: LiveBatch, chosen: Callable[[Run], None]) -> None:
+    def __init__(self, live: LiveBatch, lens: Lens, chosen: Callable[[Run], None]) -> None:
         super().__init__()
         self._chosen = chosen
-        self.live = live
+        self.live, self._lens = live, lens
+        self._within = lens.matching
         self._causes = Causes()
         self._entries: list[tuple[Kind, str]] | None = None
         self._cursor = self._top = self._turn = 0
@@ -46,7 +48,10 @@ class CauseList(Panel, can_focus=True):
 
     def sample(self, changed: Iterable[Ticket]) -> None:
         held = self._entries[self._cursor] if self._entries and self.has_focus else None
-        if self._causes.update(self.live.state, changed):
+        if self._within != self._lens.matching:
+            self._within, changed = self._lens.matching, {run.ticket for run in self.live.state.runs.values()}
+            self.redraw()
+        if self._causes.update(self.live.state, changed, self._within):
             self._entries = None
             if held in (entries := self._listed() if held else []):
                 self._cursor = entries.index(held)
@@ -84,8 +89,11 @@ class CauseList(Panel, can_focus=True):
         total = [(figures.count(len(self._causes), "run"), "dim")] if entries else []
         hidden = len(rows) > height or self._top
         place = [(f"cause {self._cursor + 1:,}/{len(entries):,}", "dim")] if hidden else []
-        strips = [strip for _, strip in rows] or [self.row([("No run has failed.", "dim")])]
-        return self.framed(strips, ([("Failures by cause", "bold")], total), ([], place), cursor)
+        strips = [strip for _, strip in rows] or [
+            self.row([("No run in view has failed." if self._lens.query else "No run has failed.", "dim")])
+        ]
+        query = [(f"/{self._lens.query}", "indeterminate")] if self._lens.query else []
+        return self.framed(strips, ([("Failures by cause", "bold")], joined([query, total])), ([], place), cursor)
 
     def _group(self, entry: tuple[Kind, str]) -> dict[Ticket, Run]:
         return self._causes.groups[entry[0]][entry[1]]
@@ -109,7 +117,7 @@ class CauseList(Panel, can_focus=True):
                 heading = setting.rows(self._causes.heading(kind))
                 rows += [(None, strip) for strip in ([self.row([]), *heading] if rows else heading)]
             line = self._causes.line(kind, reason, 2 * self.inner.width)
-            rows += [(index, strip) for strip in setting.rows(line)[:3]]
+            rows += [(index, strip) for strip in setting.at_most(3, line)]
             rows.append((index, self.row([("     ", ""), *_where(self._group(entries[index]))])))
         return rows
 

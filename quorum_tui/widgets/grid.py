@@ -10,7 +10,7 @@ from quorum_engine.contracts.journal import Ticket
 from quorum_tui import figures
 from quorum_tui.keys import key
 from quorum_tui.viewing.cells import MARGINS, Measures, cell_spans, pass_rate
-from quorum_tui.viewing.lens import FILTER_HINT, ORDERS, Lens
+from quorum_tui.viewing.lens import FILTER_HINT, ORDERS, STATES, Lens
 from quorum_tui.viewing.live import LiveBatch
 from quorum_tui.viewing.spans import Span, Spans, fit, joined
 from quorum_tui.widgets.panel import FRAME, Panel
@@ -157,7 +157,7 @@ class Grid(Panel, can_focus=True):
             self._rows_for, self._rows = look, {}
         in_view = self.scenarios[self._top : self._top + height]
         self._rows = {name: self._rows.get(name) or self._scenario(name, arms, names, column) for name in in_view}
-        body = list(self._rows.values()) or [self.row([("Nothing matches. Esc clears the filter.", "dim")])]
+        body = list(self._rows.values()) or [self.row([(self._why_empty(), "dim")])]
         body += [self.row([])] * (height - len(body))
         rows = [*self._head(arms, names, column), *body, *self._foot(arms, names, column)]
         return self.framed(rows, self._title(), self._status(len(in_view), len(arms)))
@@ -166,12 +166,21 @@ class Grid(Panel, can_focus=True):
     def _body_height(self) -> int:
         return max(self.inner.height - self._head_height - 2, 1)
 
+    def _why_empty(self) -> str:
+        states = [word[3:] for word in self.lens.query.casefold().split() if word.startswith("is:")]
+        if any(not any(state.startswith(word) for state in STATES) for word in states):
+            return f"is: takes {', '.join(STATES)}"
+        return "Nothing matches. Esc clears the filter."
+
     def _columns(self) -> tuple[int, int, int]:
         return self.measures.columns(self.inner.width, len(self.arms))
 
     def _filter(self, query: str) -> None:
         self.lens.query = query.strip()
         self._arrange()
+        if (cell := self.cell) and not self.lens.admits((cell.scenario, cell.arm)):
+            self._go(self._y, next(x for x, arm in enumerate(self.arms) if self.lens.admits((cell.scenario, arm))))
+        self._moved()
 
     def _arrange(self) -> None:
         before, shape = self.cell, (len(self.scenarios), len(self.arms))
@@ -199,6 +208,7 @@ class Grid(Panel, can_focus=True):
             cell = self.live.state.cells[name, arm]
             here = cell is current
             content = cell_spans(self.live, cell, column - MARGINS, self._shown if here else None)
+            content = content if self.lens.admits((name, arm)) else [(text, "faint") for text, _ in content]
             mark = ("◆", "accent") if (name, arm) in self.marks else (" ", "")
             inside = [("▸" if here else " ", "accent"), mark, *fit(content, column - MARGINS), (" ", "")]
             spans += [(text, ink + " on-cursor" * here) for text, ink in inside]
@@ -217,7 +227,7 @@ class Grid(Panel, can_focus=True):
 
     def _foot(self, arms: list[str], names: int, column: int) -> list[Strip]:
         rates = [pass_rate(self.live.state.arm_tallies[arm], column - 2) for arm in arms]
-        label = "pass rate, all" if self.lens.query else "pass rate"
+        label = "rate of all" if self.lens.query else "pass rate"
         return [self.row([("─" * self.inner.width, "faint")]), self._across((label, "dim"), rates, names, column)]
 
     def _title(self) -> tuple[Spans, Spans]:

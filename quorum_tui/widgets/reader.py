@@ -110,7 +110,9 @@ class Reader(Panel, can_focus=True):
         search = [(f"/{self.sought}", "indeterminate")] if self.sought else []
         follow = [("following", "running@follow")] if self.view.following else [("not following", "dim@follow")]
         follow = follow if growing and isinstance(self.view.document, FileDocument) else []
-        return joined([search, follow, [("wrap" if self.wrap else "no wrap", "dim@wrap")]])
+        shift = [(f"from column {self._shift + 1}", "indeterminate")] if self._shift else []
+        wrap = [("wrap" if self.wrap else "no wrap", "dim@wrap")] if self.view.document.wraps else []
+        return joined([search, shift, follow, wrap])
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return {"find": bool(self.sought), "open": self.view.document.has_cursor}.get(action, True)
@@ -221,7 +223,8 @@ class Reader(Panel, can_focus=True):
             if (found := await find(view, text, start, backward=backward)) is not None:
                 view.reveal(found, text)
         if found is None:
-            self.notify(f"No match for “{text}” {'above' if backward else 'below'}.")
+            unread = " What is clipped from long lines was not searched." * view.document.has_clipped_lines
+            self.notify(f"No match for “{text}” {'above' if backward else 'below'}.{unread}")
             if home and view.current is not home:
                 await self.go_to(None if view.following else home.key)
         await self._fill()

@@ -1,6 +1,7 @@
 """One run: its verdict and cause at the top, and its evidence in tabs below."""
 
 import asyncio
+import math
 from functools import partial
 
 from textual.strip import Strip
@@ -13,7 +14,7 @@ from quorum_tui.keys import key
 from quorum_tui.viewing import wording
 from quorum_tui.viewing.document import Document, Line, Link
 from quorum_tui.viewing.live import LiveBatch
-from quorum_tui.viewing.spans import Spans, joined, width_of
+from quorum_tui.viewing.spans import Spans, joined, width_of, within
 from quorum_tui.viewing.tabs import TABS, raw_file, tab_of_cause
 from quorum_tui.viewing.typeset import Setting
 from quorum_tui.viewing.viewport import Viewport
@@ -144,10 +145,12 @@ class RunPane(Reader):
         setting, rows = Setting(self.palette, self.inner.width), []
         tall = self.inner.height > 16
         if outcome := run.outcome:
-            rows += setting.rows(Line(_verdict(outcome, run.regrades), single=not tall))
+            rows += setting.rows(
+                Line(_verdict(outcome, run.regrades, None if tall else self.inner.width), single=not tall)
+            )
             if outcome.final != "pass":
                 reason = Line([(" ".join(outcome.reason[:_LONGEST_REASON].split()), "")])
-                rows += setting.rows(reason)[: 5 if tall else 2]
+                rows += setting.at_most(5 if tall else 2, reason)
         for note in run.notes[-3 if tall else -1 :]:
             rows += setting.rows(Line([(note[:_LONGEST_REASON], "italic")], [("note ", "tool")], single=True))
         return [*rows, self.row([])] if rows and tall else rows
@@ -168,15 +171,16 @@ class RunPane(Reader):
         return [self.row(joined(names, gap)), self.row(rule)]
 
 
-def _verdict(outcome: Outcome, regrades: int) -> Spans:
-    badge = (f" {outcome.final.upper()} ", f"inverse on-{outcome.final}")
-    parts: list[Spans] = []
+def _verdict(outcome: Outcome, regrades: int, width: int | None) -> Spans:
+    """In too narrow a `width`, whose fault it is stays longest."""
+    badge = [(f" {outcome.final.upper()} ", f"inverse on-{outcome.final}"), (" ", "")]
+    parts: list[tuple[float, Spans]] = []
     if outcome.final != "pass":
-        parts += [[(outcome.triage or outcome.cause or "", f"{outcome.final} bold")], [(wording.fault(outcome), "")]]
+        parts += [(3, [(wording.label(outcome), f"{outcome.final} bold")]), (4, [(wording.fault(outcome), "")])]
     if outcome.stage and outcome.stage != outcome.triage:
-        parts.append([(f"stage {wording.stage(outcome.stage)}", "dim")])
+        parts.append((0, [(f"stage {wording.stage(outcome.stage)}", "dim")]))
     if outcome.score is not None:
-        parts.append([(f"score {outcome.score:.0f}", "dim")])
+        parts.append((1, [(f"score {outcome.score:.0f}", "dim")]))
     if regrades:
-        parts.append([("regraded", "dim")])
-    return [badge, (" ", ""), *joined([part for part in parts if part[0][0]])]
+        parts.append((2, [("regraded", "dim")]))
+    return [*badge, *within(parts, (width or math.inf) - width_of(badge), (" · ", "faint"))]

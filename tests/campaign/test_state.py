@@ -135,7 +135,7 @@ def opened(**changes):
         pytest.param(opened() + '{"more":' + "[" * 100_000 + "\n", ":2: not a journal event", id="deep"),
         ("", ":1: the journal does not start"),
         (f"{opened()}\n{{oops\n", ":3: not a journal event"),
-        (opened(version=2), "newer quorum"),
+        (opened(version=j.JOURNAL_VERSION + 1), "newer quorum"),
         (opened(repeat=300_000), "plans more than"),
         (opened(jobs=0), ":1: not a journal event"),
         (opened(arms=()), "a cell that it does not have"),
@@ -172,3 +172,18 @@ def test_an_event_that_could_not_be_read_back_is_not_written(tmp_path):
     with pytest.raises(ValueError, match="until"):
         journal.append(j.Cooling(limiter="l", until=float("inf")))
     assert JournalReader(tmp_path).read() == [OPENED]
+
+
+def test_time_left_goes_by_each_arm_and_allows_for_runs_that_are_late():
+    arms = tuple(j.ArmInfo(name=name, agent=name) for name in ("quick", "slow"))
+    state = fold([j.Opened(batch_id="b", scenarios=(j.ScenarioInfo(name="s"),), arms=arms, repeat=2, jobs=1)])
+    quick, slow = j.Ticket("s", "quick", 0), j.Ticket("s", "slow", 0)
+    state.apply(j.Started(at=0, ticket=quick, run_id="q"))
+    assert state.seconds_left(5) is None
+    state.apply(j.Finished(at=10, run_id="q", outcome=j.Outcome(final="pass", reason="")))
+    state.apply(j.Started(at=10, ticket=slow, run_id="s"))
+    assert (state.seconds_left(12), state.seconds_left(110)) == (8, 100)
+    state.apply(j.Queued(tickets=(quick._replace(slot=1), slow._replace(slot=1))))
+    assert state.seconds_left(110) == 100 + 10 + 200
+    state.apply(j.Adjusted(paused=True))
+    assert state.seconds_left(110) is None

@@ -1,6 +1,9 @@
+from textual.events import Paste
+
 from quorum_engine.contracts import journal as j
 from quorum_engine.contracts.control import Adjust, Note, Rerun, Start, Stop
 from quorum_engine.contracts.session import MAIN, Said
+from quorum_engine.sandbox import layout
 from tests.support.cockpit import cockpit
 from tests.support.memory_client import MemoryClient
 from tests.support.sample_batch import sample_batch
@@ -159,3 +162,69 @@ async def test_mouse_palette_and_theme():
         await operator.see("Switch between the dark", without=["Attach a note"])
         await operator.press("enter")
         await until(lambda: operator.app.theme == "quorum-light")
+
+
+async def test_a_run_that_only_prints_is_not_quiet():
+    client = MemoryClient(["a"], ["chatty", "silent"])
+    chatty, _ = client.start("a", "chatty"), client.start("a", "silent")
+    client.now += 200
+    client.write(chatty, layout.OUTPUT, b"working\n")
+    async with cockpit(client) as operator:
+        await operator.see("● agent 3:20", "● quiet 3:20")
+
+
+async def test_a_filter_moves_the_cursor_to_a_match_narrows_the_causes_and_owns_up_to_hidden_marks():
+    client = MemoryClient(["a", "b"], ["x", "y"], repeat=2)
+    for scenario, arm, final in (("a", "x", "pass"), ("a", "y", "fail"), ("b", "x", "fail")):
+        for slot in (0, 1):
+            client.finish(client.start(scenario, arm, slot), final, "no tests", triage="judge caught it")
+    async with cockpit(client) as operator:
+        await operator.see("4× no tests", "✓ a × x #1")
+        await operator.enter("/", "is:fail")
+        await operator.see("✗ a × y #1")
+        await operator.press("space")
+        await operator.enter("/", "b")
+        await operator.press("r")
+        await operator.see("Rerun 1 run?", "The filter hides 1 marked cell.", "else it gets one more")
+        await operator.press("n c r")
+        await operator.see("2× no tests", "Rerun 2 runs?", "Of b × x.")
+        await operator.press("n escape")
+        await operator.enter("/", "is:odd")
+        await operator.see("is: takes pass, fail")
+
+
+async def test_a_pause_shows_with_nothing_queued_and_the_question_says_what_it_holds_back():
+    client = MemoryClient(["a"], ["x"], repeat=2)
+    client.emit(j.Adjusted(paused=True))
+    async with cockpit(client) as operator:
+        await operator.see("The queue is paused.")
+        await operator.press("s")
+        await operator.see("Start 2 runs?", "The pause does not hold these back.")
+        await operator.press("n S")
+        await operator.see("They wait until P ends the pause.")
+
+
+async def test_stopping_lost_and_cut_short_runs_read_as_such():
+    client = MemoryClient(["a"], ["x"])
+    run = client.start("a", "x", phase="stopping")
+    async with cockpit(client) as operator:
+        await operator.see("● stopping", "   stopping")
+        client.emit(j.EngineChanged(status="lost"))
+        await operator.see("1 lost", "The engine died.", without=["●1"])
+        client.finish(run, "indeterminate", cause="interrupted")
+        await operator.see("unfinished", without=["The engine died."])
+
+
+async def test_every_line_of_a_pasted_note_is_kept():
+    client = sample_batch()
+    async with cockpit(client) as operator:
+        await operator.press("m")
+        await operator.see(" note ")
+        operator.app.post_message(Paste("first\nsecond"))
+        await operator.see("first second")
+
+
+async def test_the_theme_can_start_light(monkeypatch):
+    monkeypatch.setenv("QUORUM_THEME", "Light")
+    async with cockpit(sample_batch()) as operator:
+        assert operator.app.screen.styles.background.hex == "#FCFBF8"

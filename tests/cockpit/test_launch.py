@@ -14,6 +14,7 @@ from quorum_engine.operations.operate import hand_over
 from quorum_engine.store.targets import batches
 from tests.support.cli import COMMAND
 from tests.support.cockpit import home
+from tests.support.on_terminal import OnTerminal
 from tests.support.sample_batch import sample_lab
 from tests.support.tools import shared_data, until
 
@@ -64,6 +65,26 @@ async def test_the_batch_under_the_cursor_is_summed_up_below_the_list(tmp_path):
         await operator.see("60% 3/5", "pi rehearsed", "judge caught it", "1× the provider answered 429")
         await operator.press("G")
         await operator.see("oracle offline", "100% 1/1", without=["judge caught it"])
+
+
+async def test_batches_are_filtered(tmp_path):
+    async with home(sample_lab(tmp_path / "lab")) as operator:
+        await operator.see("3 batches")
+        await operator.enter("/", "Nightly engine")
+        await operator.see("1 batch", "2c1e", without=["1c1e"])
+        await operator.enter("/", "nothing like it")
+        await operator.see("Nothing matches")
+        await operator.press("enter escape")
+        await operator.see("3 batches")
+
+
+def test_a_read_only_cockpit_starts_nothing_and_opens_batches_read_only(real_batch, tmp_path):
+    with OnTerminal((*COMMAND, "--read-only"), cwd=tmp_path) as terminal:
+        terminal.see("not started", "enter open")
+        assert "new campaign" not in terminal.text
+        terminal.send("ND\rs")
+        terminal.see("Read-only: the cockpit was opened with --read-only")
+    assert batches(tmp_path / "results") == [real_batch]
 
 
 async def test_mistakes_and_what_is_unavailable_are_shown_in_place(real_batch, tmp_path):

@@ -63,7 +63,7 @@ async def test_the_queue_is_adjusted_and_a_dead_engine_is_resumed(real_batch):
         await operator.press("y")
         await operator.see("try 2", "sleep 600", without=["The engine died"])
         await operator.press("X y")
-        await operator.see("4/4", "finished")
+        await operator.see("4/4", "unfinished")
         assert [run.outcome.cause for run in state.cells["endless", "oracle"].runs] == ["interrupted", "stopped"]
 
 

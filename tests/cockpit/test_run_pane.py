@@ -1,4 +1,5 @@
 from quorum_engine.contracts.session import MAIN, Call, Result, Said, Spawned
+from quorum_engine.contracts.verdict import Verdict
 from quorum_engine.sandbox import layout
 from quorum_tui.viewing.conversation import nested
 from tests.support.cockpit import cockpit
@@ -170,3 +171,14 @@ async def test_a_client_that_cannot_read_does_not_end_the_cockpit():
     client.stat = broken
     async with cockpit(client) as operator:
         await operator.see("Cannot read the run: the link is down", "pass rate")
+
+
+async def test_a_long_reason_is_cut_with_an_ellipsis_and_stands_in_full_among_the_checks():
+    client = MemoryClient(["a"], ["x"])
+    reason = "word " * 60 + "; stray.bin changed, outside quorum_allowed_paths"
+    run = client.finish(client.start("a", "x"), "fail", reason, triage="a check caught what the judge missed", score=5)
+    client.verdicts[run] = Verdict(final="fail", final_reason=reason)
+    async with cockpit(client, (50, 24)) as operator:
+        await operator.see("FAIL  the agent's fault", "…", "The reason in full")
+        await operator.press("enter")
+        await operator.see("stray.bin")

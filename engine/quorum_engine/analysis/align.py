@@ -52,6 +52,15 @@ def parting(pairs: Sequence[Pair]) -> int | None:
     return next((index for index, pair in enumerate(pairs) if pair.kind != "same"), None)
 
 
+def finding(pairs: Sequence[Pair]) -> str:
+    if (parted := parting(pairs)) is None:
+        said = "the same calls throughout"
+    else:
+        said = f"they part after {parted:,} call{'s' * (parted > 1)}" if parted else "they part at the first call"
+    is_cut = any(MAX_CALLS - 1 in pair[:2] for pair in pairs)
+    return f"{said}; the first {MAX_CALLS:,} are shown" if is_cut else said
+
+
 def _stretches(
     ours: list[tuple[str, str]], theirs: list[tuple[str, str]], skip: int
 ) -> Iterator[tuple[str, range, range]]:

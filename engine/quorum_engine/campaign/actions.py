@@ -32,6 +32,12 @@ def _may_be_at_work(slot: Slot) -> bool:
     return bool(slot.runs) and slot.runs[-1].is_lost and slot.runs[-1].phase != "stopping"
 
 
+def is_unfinished(state: BatchState) -> bool:
+    """Whether a planned run has not had its attempt."""
+    cut = (is_cut_short(slot) for slot in state.slots() if slot.status == "indeterminate" and not slot.extra)
+    return bool(state.busy or state.tally["skipped"] or (state.tally["indeterminate"] and any(cut)))
+
+
 def _selected(state: BatchState, selection: Selecting) -> list[Slot]:
     if selection.everything:
         return list(state.slots())
@@ -60,7 +66,7 @@ def _reruns(state: BatchState, slots: Iterable[Slot], command: Rerun) -> list[Ti
     done = [slot for slot in slots if slot.status in wanted and not (slot.extra and command.only)]
     again = [slot.ticket for slot in done if slot.status == "indeterminate"]
     extras = Counter(slot.ticket[:2] for slot in done if slot.status != "indeterminate")
-    if not command.only:  # one more try of the cell, not one of each of its repeats
+    if not (command.only or command.tickets):  # one more try of the cell, not one of each of its repeats
         mended = {ticket[:2] for ticket in again}
         extras = Counter(key for key in extras if key not in mended)
     for key, count in extras.items():

@@ -88,7 +88,10 @@ async def _add_arms(draft: Draft) -> None:
     if not named:
         draft.arms = {name: arm for name, arm in draft.arms.items() if name not in draft.unavailable}
     if not draft.arms:
-        raise ConfigError("no coding agent is installed and signed in; `quorum doctor` says how to mend that")
+        raise ConfigError(
+            "no coding agent is installed and signed in; `quorum doctor` says how to mend that. "
+            "Rehearsals need no key, and the agent `oracle` needs no CLI either"
+        )
     if suite.baseline and suite.baseline not in draft.arms:
         raise ConfigError(f"baseline: {suite.baseline!r} is no arm{hint(suite.baseline, draft.arms)}")
 

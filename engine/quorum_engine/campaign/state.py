@@ -124,7 +124,8 @@ class BatchState:
         """Those whose cost is not all known."""
         self.tally = Tally()
         self.arm_tallies = {name: Tally() for name in self.arms}
-        self._run_seconds = 0.0
+        self._timed: dict[str, tuple[int, float]] = {}
+        """By arm: how many runs have ended, and the seconds that they took."""
         self.cells = {(name, arm): Cell(name, arm, None, []) for name in self.scenarios for arm in self.arms}
         for excluded in opened.excluded:
             self.cells[excluded.scenario, excluded.arm].excluded = excluded
@@ -156,14 +157,23 @@ class BatchState:
         return (slot for cell in self.cells.values() for slot in cell.slots)
 
     def seconds_left(self, now: float) -> float | None:
-        """An estimate from the runs finished so far."""
-        finished = len(self.runs) - len(self.running)
-        if not finished or not self.busy:
+        """An estimate from each arm's finished runs. A run that is late is taken to need as long again."""
+        if not self._timed or not self.busy or (self.paused and self.queue):
             return None
-        typical = self._run_seconds / finished
-        rests = [max(typical - run.seconds(now), 0) for run in self.running.values()]
-        lanes = min(self.jobs, len(self.queue) + len(rests))
-        return max((len(self.queue) * typical + sum(rests)) / lanes, *rests, 0)
+        counts, totals = zip(*self._timed.values(), strict=True)
+        typical = dict.fromkeys(self.arms, sum(totals) / sum(counts))
+        for run in self.running.values():  # until an arm has finished one, its runs are taken to be half done
+            typical[run.ticket.arm] = max(typical[run.ticket.arm], 2 * run.seconds(now))
+        typical |= {arm: total / count for arm, (count, total) in self._timed.items()}
+        rests = [abs(typical[run.ticket.arm] - run.seconds(now)) for run in self.running.values()]
+        waiting = [typical[ticket.arm] for ticket in self.queue]
+        return max((sum(waiting) + sum(rests)) / min(self.jobs, len(waiting) + len(rests)), *rests, 0)
+
+    def passing_peer(self, run: Run) -> Run | None:
+        """Another run of its scenario that passed, of the same arm if there is any."""
+        arms = sorted(self.arms, key=lambda arm: arm != run.ticket.arm)
+        others = (other for arm in arms for other in self.cells[run.ticket.scenario, arm].runs if other is not run)
+        return next((other for other in others if other.outcome and other.outcome.final == "pass"), None)
 
     def apply(self, event: j.Event) -> Iterable[j.Ticket]:
         """Folds one event in, and returns the slots that it changed. Raises ConfigError if it does not fit."""
@@ -226,7 +236,8 @@ class BatchState:
             case j.Spent():
                 self._spend(run, event.spending)
             case j.Finished():
-                self._run_seconds += run.seconds(event.at)
+                count, total = self._timed.get(run.ticket.arm, (0, 0.0))
+                self._timed[run.ticket.arm] = count + 1, total + run.seconds(event.at)
                 run.outcome, run.finished = event.outcome, run.finished if run.regrading else event.at
                 run.regrades, run.regrading = run.regrades + bool(run.regrading), None
                 self._spend(run, event.outcome.spending)

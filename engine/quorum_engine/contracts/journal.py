@@ -10,7 +10,7 @@ from quorum_engine.contracts.record import Record
 from quorum_engine.contracts.terms import Candidate, Final, Mode, StopRule
 from quorum_engine.contracts.tokens import Tokens, Uncounted
 
-JOURNAL_VERSION = 1
+JOURNAL_VERSION = 2
 MAX_RUNS = 1_000_000
 
 Phase = Literal["setup", "agent", "checks", "judge"]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import aclosing
+from itertools import product
 from pathlib import Path
 from typing import Literal
 
@@ -11,7 +12,7 @@ from quorum_engine.campaign.ledger import BatchBusy
 from quorum_engine.campaign.local_client import LocalClient
 from quorum_engine.campaign.samples import status_of
 from quorum_engine.campaign.serve import Ending, serve
-from quorum_engine.campaign.state import BatchState, fold
+from quorum_engine.campaign.state import BatchState, CellKey, fold
 from quorum_engine.contracts.control import Adjust, Command, Note, Rerun, Start, Stop
 from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.contracts.journal import Event, Ticket
@@ -45,28 +46,41 @@ async def send_all(client: BatchClient, commands: Sequence[Command]) -> list[Tic
     return tickets
 
 
-def stop_command(state: BatchState, run_ids: Sequence[str]) -> Stop:
+def chosen_cells(state: BatchState, scenarios: Sequence[str] | None, arms: Sequence[str] | None) -> tuple[CellKey, ...]:
+    """Empty if neither is narrowed."""
+    for kind, names, known in (("scenario", scenarios, state.scenarios), ("arm", arms, state.arms)):
+        for name in set(names or ()) - known.keys():
+            raise ConfigError(f"{state.id} has no {kind} {name!r}{hint(name, known)}")
+    return tuple(product(scenarios or state.scenarios, arms or state.arms)) if scenarios or arms else ()
+
+
+def stop_command(state: BatchState, run_ids: Sequence[str], cells: tuple[CellKey, ...]) -> Stop:
     for run_id in run_ids:
         if run_id not in state.runs:
             raise ConfigError(f"{run_id} is no run of {state.id}")
     newest = (run for run in map(state.runs.__getitem__, run_ids) if run is state.slot(run.ticket).runs[-1])
     running = tuple(run.ticket for run in newest if run.id in state.running or run.is_lost)
-    return Stop(tickets=running, everything=not run_ids)
+    return Stop(cells=cells, tickets=running, everything=not (run_ids or cells))
 
 
 def rerun_command(
-    state: BatchState,
-    only: Sequence[Literal["fail", "indeterminate"]],
-    scenarios: Sequence[str] | None,
-    arms: Sequence[str] | None,
+    state: BatchState, only: tuple[Literal["fail", "indeterminate"], ...], cells: tuple[CellKey, ...], cause: str | None
 ) -> Rerun:
-    if not (only or scenarios or arms):
-        raise ConfigError("say what to rerun: --failed, --indeterminate, --scenarios or --arms")
-    for kind, names, known in (("scenario", scenarios, state.scenarios), ("arm", arms, state.arms)):
-        for name in set(names or ()) - known.keys():
-            raise ConfigError(f"{state.id} has no {kind} {name!r}{hint(name, known)}")
-    cells = tuple((scenario, arm) for scenario in scenarios or state.scenarios for arm in arms or state.arms)
-    return Rerun(cells=cells, everything=not (scenarios or arms), only=tuple(only))
+    if not (only or cells or cause):
+        raise ConfigError("say what to rerun: --failed, --indeterminate, --cause, --scenarios or --arms")
+    if not cause:
+        return Rerun(cells=cells, everything=not cells, only=only)
+    tickets = tuple(
+        slot.ticket
+        for key in cells or state.cells
+        for slot in state.cells[key].slots
+        if slot.status in ("fail", "indeterminate") and not slot.extra and slot.counted
+        if (outcome := slot.counted.outcome)
+        and cause.casefold() in f"{outcome.triage or ''} {outcome.reason}".casefold()
+    )
+    if not tickets:
+        raise ConfigError(f"--cause: no run that did not pass has {cause!r} in its triage label or its reason")
+    return Rerun(tickets=tickets, only=only)
 
 
 def adjustment(*, jobs: int | None = None, paused: bool | None = None, budget_usd: float | None = None) -> Adjust:
