@@ -1,0 +1,7 @@
+pre() {
+    :
+}
+
+post() {
+    file-exists a.txt
+}
