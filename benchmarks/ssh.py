@@ -1,4 +1,4 @@
-"""Time per run on a warm SSH host, beside the same runs here, with an agent that takes no time.
+"""Time per run on a warm SSH host, and to watch a batch there, each beside the same here. The agent takes no time.
 
     scripts/isolated python -m benchmarks.ssh [LAB]
 
@@ -7,19 +7,25 @@ one `command` agent. Without it, a lab of the same kind is made here.
 """
 
 import os
+import shutil
+import statistics
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
+from benchmarks.cockpit import in_turns, time_to
 from benchmarks.harness import QUORUM, cost, row, scratch
 from benchmarks.overhead import make_lab
+from benchmarks.stock import Stock
 from quorum_engine.campaign.history import load_state
 from quorum_engine.store.targets import batches
 from tests.support.boxes import Box, Site, obstacle
+from tests.support.on_terminal import OnTerminal
 
 RUNS, JOBS, ROUNDS = 100, 2, 4
 
@@ -51,6 +57,37 @@ def seconds_to_ask(lab: Path) -> float:
     return time.perf_counter() - start
 
 
+def watching(lab: Path, folder: Path, box: Box, runs: int) -> None:
+    """The same finished batch, in the host's results and here."""
+    stock = Stock(folder / f"stock-{runs}")
+    batch_dir = stock.batch(runs)
+    shutil.copytree(stock.stubs.results, box.site.depot / "results", dirs_exist_ok=True)
+    subprocess.run(["chown", "-R", "--reference", box.site.home, box.site.depot / "results"], check=True)
+
+    def timing(word: str, text: str, address: object) -> Callable[[], float]:
+        return lambda: time_to(OnTerminal([*QUORUM, word, address, "--lab", lab]), text)
+
+    addresses = (f"box:{batch_dir.name}", batch_dir)
+    for word, text in (("attach", "pass rate"), ("status", "runs settled")):
+        there, here = in_turns(*(timing(word, text, address) for address in addresses))
+        row(f"{word} over SSH, {runs:,} runs", 1000 * there, "local", 1000 * here, "ms")
+    there, here = (open_checks(lab, address) for address in addresses)
+    row("from a key to a run's checks over SSH, median", 1000 * there, "local", 1000 * here, "ms")
+
+
+def open_checks(lab: Path, address: object) -> float:
+    with OnTerminal([*QUORUM, "attach", address, "--lab", lab]) as terminal:
+        terminal.see("pass rate")
+        times = []
+        for _ in range(9):
+            terminal.send("6")
+            terminal.until(lambda: "This run" in terminal.text and "Passed" not in terminal.text)
+            pressed = time.perf_counter()
+            terminal.send("3")
+            times.append(terminal.see("Passed") - pressed)
+        return statistics.median(times)
+
+
 def main(site: Site, folder: Path) -> None:
     os.environ["HOME"] = str(folder)
     box = site.box("box")
@@ -61,6 +98,8 @@ def main(site: Site, folder: Path) -> None:
     for index, kind in enumerate(("elapsed", "CPU")):
         there, here = (min(one[index] for one in host) for host in zip(*rounds, strict=True))
         row(f"{kind} per run on a warm SSH host, {JOBS} at once", there, "local", here, "ms", target=1.5)
+    for runs in (50, 10_000):
+        watching(lab, folder, box, runs)
 
 
 if __name__ == "__main__":

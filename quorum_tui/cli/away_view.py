@@ -12,6 +12,7 @@ from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.lab.lab import Lab
 from quorum_engine.operations.away import Away, OutOfTouch, carry_out, hand_over
 from quorum_engine.operations.pull import Pulled, pull
+from quorum_tui import figures
 from quorum_tui.cli import output
 from quorum_tui.cli.attaching import cockpit, need_terminal
 from quorum_tui.cli.progress import Progress, show_installing
@@ -29,6 +30,12 @@ def find(address: str, lab: Path, results: Path) -> tuple[Away, BatchState]:
     return asyncio.run(named(address, lab, results).found(show_installing))
 
 
+def attach(address: str, lab: Path, results: Path, *, read_only: bool) -> None:
+    need_terminal()
+    away = asyncio.run(named(address, lab, results).resolved(show_installing))
+    cockpit(away.client(for_ever=True), read_only=read_only)
+
+
 def leave(away: Away, commands: Sequence[Command], watching: Watching) -> int:
     if watching.tui:
         need_terminal()
@@ -38,7 +45,7 @@ def leave(away: Away, commands: Sequence[Command], watching: Watching) -> int:
     elif watching.as_json:
         output.print_json({"id": away.batch, "address": away.address, "queued": len(tickets)})
     else:
-        output.console().print(f"{len(tickets)} runs queued. {_ways_back(away)}", soft_wrap=True)
+        output.console().print(f"Queued {figures.count(len(tickets), 'run')}. {_ways_back(away)}", soft_wrap=True)
     return 0
 
 

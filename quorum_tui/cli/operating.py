@@ -9,6 +9,7 @@ import typer
 from typer import Argument, Option
 
 from quorum_tui.cli import output
+from quorum_tui.cli.attaching import cockpit
 from quorum_tui.cli.option_groups import grouped
 from quorum_tui.cli.options import HERE, AsJson, LabDir, ReadOnly, ResultsRoot
 from quorum_tui.cli.run_options import BudgetUsd, Jobs, Watching, listed
@@ -43,9 +44,13 @@ class Batch:
 
         return find_batch(self.batch, self.root)
 
+    @property
+    def is_away(self) -> bool:
+        return ":" in (self.batch or "") and not os.path.exists(str(self.batch))
+
     def away(self) -> "tuple[Away, BatchState] | None":
         """The batch and its state, if it is named as HOST:BATCH."""
-        if ":" not in (self.batch or "") or os.path.exists(str(self.batch)):
+        if not self.is_away:
             return None
         from quorum_tui.cli.away_view import find
 
@@ -67,10 +72,12 @@ class Cells:
 @grouped
 def attach(*, target: Batch, read_only: ReadOnly = False) -> None:
     """Open the cockpit on a batch, running or finished."""
-    from quorum_tui.cli.attaching import cockpit
+    if target.is_away:
+        from quorum_tui.cli import away_view
 
-    found = target.away()
-    cockpit(found[0].client(for_ever=True) if found else target.folder, read_only=read_only)
+        away_view.attach(str(target.batch), target.lab, target.root, read_only=read_only)
+    else:
+        cockpit(target.folder, read_only=read_only)
 
 
 @app.command(rich_help_panel="Operate")

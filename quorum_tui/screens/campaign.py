@@ -18,14 +18,14 @@ from quorum_tui.screens.picker import Picker
 from quorum_tui.viewing.aside import aside
 from quorum_tui.viewing.document import Line
 from quorum_tui.viewing.order import FIELDS, HINTS, Field, Order, parsed
-from quorum_tui.viewing.spans import Spans
+from quorum_tui.viewing.spans import Spans, fit
 from quorum_tui.widgets.listing import Listing, Sheet
 from quorum_tui.widgets.panel import FRAME, Panel
 
 if TYPE_CHECKING:
     from quorum_tui.viewing.proposal import Proposal
 
-_SIDE_BY_SIDE = 120
+_CHOICE_WIDTH, _ROOM_FOR_MEANINGS = 56, 104
 
 
 class CampaignScreen(Page):
@@ -54,8 +54,7 @@ class CampaignScreen(Page):
         return [self.form, self.plan]
 
     def share_out(self, area: Region) -> None:
-        wide = area.width >= _SIDE_BY_SIDE
-        form, plan = area.split_vertical(56) if wide else area.split_horizontal(len(FIELDS) + FRAME.height)
+        form, plan = area.split_horizontal(len(FIELDS) + FRAME.height)
         self.form.place(form)
         self.plan.place(plan)
 
@@ -179,11 +178,14 @@ class _Form(Listing):
         field, order = FIELDS[index], self._campaign.order
         chosen = "$" * (field.kind == "dollars") + order.shown(field) if field.name in order.values else ""
         default = "the suite's" if "suite" in order.values else field.default
-        return [(f"{field.label:<13}", ""), (chosen, "accent bold") if chosen else (default, "dim")]
+        choice = [(f"{field.label:<13}", ""), (chosen, "accent bold") if chosen else (default, "dim")]
+        if self.inner.width < _ROOM_FOR_MEANINGS:
+            return choice
+        return [*fit(choice, _CHOICE_WIDTH), (f"  {field.meaning}", "dim italic")]
 
     def draw(self) -> list[Strip]:
         title = [("New campaign", "bold")], [(self._campaign.order.lab.resolve().name, "dim")]
-        return self.listed(title, [(FIELDS[self.cursor].meaning, "dim")])
+        return self.listed(title, [(FIELDS[self.cursor].meaning, "dim")] * (self.inner.width < _ROOM_FOR_MEANINGS))
 
 
 class _Plan(Sheet):

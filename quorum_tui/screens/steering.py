@@ -230,7 +230,8 @@ class SteeringPage(BatchPage):
             remarks = [f"The filter hides {figures.count(hidden, 'marked cell')}.", *remarks]
         if verb == "stop":
             running = sum(self.live.state.slot(ticket).status == "running" for ticket in tickets)
-            effect = f"{running:,} running, which end indeterminate, and {len(tickets) - running:,} waiting."
+            parts = ((running, "running, to end indeterminate"), (len(tickets) - running, "waiting"))
+            effect = "; ".join(f"{number:,} {what}" for number, what in parts if number) + "."
         elif paid := self._paid(tickets):
             effect = f"Real money: {figures.count(paid, 'run')} on a live model."
         else:

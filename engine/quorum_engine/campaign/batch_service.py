@@ -9,19 +9,17 @@ from pydantic_core import to_json
 
 from quorum_engine.campaign import watch
 from quorum_engine.campaign.availability import refuse_unavailable
-from quorum_engine.campaign.history import load_state
+from quorum_engine.campaign.history import journal_so_far
 from quorum_engine.campaign.ledger import LOCK, engine_alive
 from quorum_engine.campaign.local_client import LocalClient
 from quorum_engine.contracts.control import Command, Reply, Rerun, Start
 from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.contracts.hosts import Ask, Batch, Value
-from quorum_engine.contracts.journal import EngineChanged, Event
 from quorum_engine.contracts.record import encode
 from quorum_engine.hosts.archive import Packer
 from quorum_engine.hosts.transfer import receive_archive, send_archive
 from quorum_engine.hosts.wire import Refusal, Wire
 from quorum_engine.store.flush import flush_tree
-from quorum_engine.store.journal_file import JournalReader
 from quorum_engine.store.targets import BATCHES, find_batch, runs_root
 
 EVENTS_PER_VALUE = 20_000
@@ -72,7 +70,7 @@ class _Service:
             case "verdict":
                 await self._wire.send(Value(), to_json(await client.verdict(run_id)))
             case "history":
-                await self._say(await asyncio.to_thread(_history, client.batch_dir))
+                await self._say(await asyncio.to_thread(list, journal_so_far(client.batch_dir)))
             case "send" if ask.command:
                 await self._say(await self._send(ask.command, ask.variables))
             case _:
@@ -98,8 +96,3 @@ class _Service:
 
     async def _say(self, value: object) -> None:
         await self._wire.send(Value(), encode(value))
-
-
-def _history(batch_dir: Path) -> list[Event]:
-    died = [EngineChanged(status="lost", at=0)] if load_state(batch_dir).engine == "lost" else []
-    return [*JournalReader(batch_dir).read(), *died]

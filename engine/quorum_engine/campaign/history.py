@@ -1,5 +1,6 @@
 """The events of a batch that is at rest or at work, whether quorum or TSQ wrote it."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, get_args
@@ -28,13 +29,17 @@ def has_journal(batch_dir: Path) -> bool:
 
 def load_state(batch_dir: Path, *, outcomes: bool = True) -> BatchState:
     """Without `outcomes`, a TSQ batch's verdicts are not read, and each of its runs is unknown."""
-    if not has_journal(batch_dir):
-        return fold(tsq_events(batch_dir, outcomes=outcomes))
-    was_alive = engine_alive(batch_dir)
-    state = fold(JournalReader(batch_dir).stream())
-    if state.engine == "up" and not (was_alive or engine_alive(batch_dir)):
-        state.apply(j.EngineChanged(status="lost", at=state.updated))
-    return state
+    return fold(journal_so_far(batch_dir) if has_journal(batch_dir) else tsq_events(batch_dir, outcomes=outcomes))
+
+
+def journal_so_far(batch_dir: Path) -> Iterator[j.Event]:
+    """With one more event if its engine has died."""
+    was_alive, status = engine_alive(batch_dir), "down"
+    for event in JournalReader(batch_dir).stream():
+        status = event.status if type(event) is j.EngineChanged else status
+        yield event
+    if status == "up" and not (was_alive or engine_alive(batch_dir)):
+        yield j.EngineChanged(status="lost", at=0)
 
 
 def batch_of_run(root: Path, run_id: str) -> Path | None:

@@ -72,6 +72,14 @@ class RemoteClient:
                 return
             await asyncio.sleep(_RETRY_SECONDS)
 
+    async def find(self) -> None:
+        """Learns the batch's whole id. Raises ConfigError if the host has no such batch."""
+        while True:
+            with suppress(LinkDown):
+                async with self._conversation():
+                    return
+            await asyncio.sleep(_RETRY_SECONDS)
+
     async def history(self) -> list[Event]:
         """The events so far."""
         return list(_parsed(list[Event], await self._call(Ask(method="history"))))

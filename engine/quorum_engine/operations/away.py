@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from contextlib import aclosing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from quorum_engine.campaign.create import SNAPSHOT
@@ -58,11 +58,17 @@ class Away:
                 client.variables = travelling(read_json(self.results / SENT / self.batch), self.lab.environment)
         return client
 
+    async def resolved(self, on_host: OnChange | None = None) -> "Away":
+        """The same with the batch's whole id."""
+        async with self.client(on_host) as client:
+            await client.find()
+            return replace(self, batch=client.batch)
+
     async def found(self, on_host: OnChange | None = None) -> tuple["Away", BatchState]:
         """The same with the batch's whole id, and its state."""
         async with self.client(on_host) as client:
             state = fold(await client.history())
-            return Away(self.host, client.batch, self.lab, self.results), state
+            return replace(self, batch=client.batch), state
 
 
 async def send_away(batch_dir: Path, host: str, lab: Lab, on_host: OnChange | None = None) -> Away:
