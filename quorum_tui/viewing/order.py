@@ -33,7 +33,7 @@ FIELDS = (
     Field(
         "plugins", "plugins", "--plugin", "words", "the default", "a column each; none is the control", repeated=True
     ),
-    Field("repeat", "repeats", "--repeat", "count", "1", "runs of each cell; more narrow the intervals"),
+    Field("repeat", "repeats", "--repeat", "count", "1", "runs of each cell, to see past luck"),
     Field("hosts", "hosts", "--host", "many", "the lab's", "the machines that run it", repeated=True),
     Field("jobs", "jobs", "--jobs", "count", "as the hosts allow", "how many runs go on at a time"),
     Field("budget_usd", "budget", "--budget-usd", "dollars", "no limit", "the batch stops when this is spent"),
