@@ -228,3 +228,21 @@ async def test_the_theme_can_start_light(monkeypatch):
     monkeypatch.setenv("QUORUM_THEME", "Light")
     async with cockpit(sample_batch()) as operator:
         assert operator.app.screen.styles.background.hex == "#FCFBF8"
+
+
+async def test_the_wheel_moves_whatever_is_under_it():
+    client = sample_batch()
+    client.log(client.runs["invoice", "claude", 0], *(Said(MAIN, None, f"line {n}.") for n in range(99)))
+    async with cockpit(client) as operator:
+        screen = operator.app.screen
+        await operator.see("line 98.")
+        for panel, down, shown, gone in (
+            (screen.pane, False, "line 95.", "line 96."),
+            (screen.pane, True, "line 98.", "reading…"),
+            (screen.grid, True, "cache × claude #1", "line 98."),
+            (screen.grid, False, "invoice × claude #1", "cache × claude #1"),
+            (screen.causes, True, "cache × codex #2", "invoice × claude #1"),
+            (screen.causes, False, "cache × codex #1", "cache × codex #2"),
+        ):
+            operator.wheel(panel, down)
+            await operator.see(shown, without=[gone])

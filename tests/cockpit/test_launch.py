@@ -67,6 +67,22 @@ async def test_the_batch_under_the_cursor_is_summed_up_below_the_list(tmp_path):
         await operator.see("oracle offline", "100% 1/1", without=["judge caught it"])
 
 
+async def test_lists_page_a_picker_marks_all_and_a_long_plan_scrolls(tmp_path):
+    async with home(sample_lab(tmp_path / "lab"), (80, 24)) as operator:
+        await operator.see("─ batch-20270112T080000Z-2c1e")
+        await operator.press("pagedown")
+        await operator.see("─ batch-20270110T080000Z-0c1e")
+        for down, name in ((False, "20270111T080000Z-1c1e"), (True, "20270110T080000Z-0c1e")):
+            operator.wheel(operator.app.screen.list, down)
+            await operator.see(f"─ batch-{name}")
+        await operator.press("N j j enter")
+        await operator.see("offline, free")
+        await operator.press("ctrl+a enter")
+        await operator.see("antigravity,claude,", "$ quorum", " more ", without=["checking…"])
+        await operator.press("tab G")
+        await operator.see("Plan", without=["$ quorum", " more "])
+
+
 async def test_batches_are_filtered(tmp_path):
     async with home(sample_lab(tmp_path / "lab")) as operator:
         await operator.see("3 batches")

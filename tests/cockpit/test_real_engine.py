@@ -50,7 +50,8 @@ async def test_the_queue_is_adjusted_and_a_dead_engine_is_resumed(real_batch):
         await operator.press("P")
         await until(lambda: state.paused and state.jobs == 1)
         await operator.press("S y")
-        await operator.see("The queue is paused")
+        await operator.see("The queue is paused", "Queued 4 runs. They wait")
+        await until(lambda: state.queue)
         assert (len(state.queue), len(state.runs)) == (4, 0)
 
         await operator.press("P j l")

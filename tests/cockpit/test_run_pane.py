@@ -147,6 +147,9 @@ async def test_up_to_four_pinned_runs_are_live_side_by_side():
         await operator.see("invoice × claude #1", "codex #1", "codex #2", "codex #3", "still at it")
         await operator.press("tab 4")
         await operator.see("entry.age > 60")
+        await operator.press("] y")
+        await operator.see("The judge's finding")
+        assert operator.app.clipboard == client.runs["cache", "codex", 0]
         await operator.press("p")
         await operator.see("codex #2", without=["codex #1"])
         await operator.press("escape")

@@ -4,7 +4,7 @@ import asyncio
 import time
 from contextlib import asynccontextmanager
 
-from textual.events import Key
+from textual.events import Key, MouseScrollDown, MouseScrollUp
 from textual.keys import _character_to_key
 
 from quorum_tui.app import Cockpit
@@ -48,6 +48,10 @@ class Operator:
             await until(holds, timeout)
         except AssertionError:
             raise AssertionError(f"expected {texts} without {without} in\n{self.text}") from None
+
+    def wheel(self, panel, down):
+        kind = MouseScrollDown if down else MouseScrollUp
+        self.app.post_message(kind(None, panel.region.x + 3, panel.region.y + 1, 0, 0, 0, False, False, False))
 
     async def click(self, text, **options):
         await self.see(text)
