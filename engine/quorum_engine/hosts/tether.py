@@ -56,9 +56,8 @@ class Tether:
     async def close(self) -> None:
         if self._giving_up:
             self._giving_up.cancel()
-        if self._keeper:
-            self._keeper.cancel()
-            await asyncio.gather(self._keeper, return_exceptions=True)
+        while self._keeper and self._keeper.cancel():  # a login that ends just then swallows the cancellation
+            await asyncio.wait([self._keeper], timeout=0.5)
         await self.transport.close()
 
     async def _keep(self) -> None:
