@@ -19,6 +19,7 @@ from tests.support.qa import KEY_VARIABLE, PASS, scripted_qa
 from tests.support.tools import until, wait_until
 
 RUN_ALL = ("run-all", "--coding-agents", "stub")
+SERVER = {"setup.sh": "sleep 1000 &\n"}
 
 
 def cut_in_checks(stubs, number, *options, command=":", more="", work=WORKS, files=None):
@@ -43,7 +44,7 @@ def resumed(stubs, *words):
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
 @pytest.mark.parametrize(("work", "final"), [(WORKS, "pass"), ("echo wrong > a.txt", "fail")])
 def test_checks_start_again_on_the_work_as_the_agent_left_it_even_with_the_budget_spent(stubs, number, work, final):
-    spoils = 'mkdir build && cp a.txt build && echo done > a.txt && mkdir -p "$HOME/.cache" && date > "$HOME/.cache/x"'
+    spoils = "mkdir build ~/state && cp a.txt build && echo done > a.txt && mkdir -p ~/.cache && date > ~/.cache/x"
     cut_in_checks(stubs, number, "--budget-usd", 1, command=spoils, more="file-contains build/a.txt done", work=work)
     assert resumed(stubs) == ([final], 1)
     (run,) = stubs.state.runs.values()
@@ -55,8 +56,8 @@ def test_checks_start_again_on_the_work_as_the_agent_left_it_even_with_the_budge
 @pytest.mark.parametrize(
     ("number", "how", "why"),
     [
-        (signal.SIGKILL, {"files": {"setup.sh": "sleep 1000 &\n"}}, "process"),
-        (signal.SIGTERM, {"command": 'mkdir "$HOME/state" && touch "$HOME/state/x"'}, "home"),
+        (signal.SIGKILL, {"files": SERVER}, "process"),
+        (signal.SIGTERM, {"work": 'touch "$HOME/x"', "command": 'rm "$HOME/x"'}, "home/x"),
         (signal.SIGKILL, {"work": "mkdir .venv; touch .venv/x", "command": "rm .venv/x"}, ".venv/x"),
         (signal.SIGTERM, {"work": "touch /tmp/made", "command": "test -e /tmp/made"}, "/tmp"),
     ],
@@ -65,6 +66,23 @@ def test_checks_that_would_not_find_what_they_found_before_get_a_new_run(stubs, 
     cut_in_checks(stubs, number, **how)
     assert resumed(stubs) == (["pass"], 2)
     assert why in next(iter(stubs.state.runs.values())).outcome.reason
+
+
+@pytest.mark.parametrize(("files", "runs"), [(None, 1), (SERVER, 2)])
+def test_a_verdict_that_does_not_say_what_ended_with_its_run_is_graded_by_what_the_scenario_starts(stubs, files, runs):
+    cut_in_checks(stubs, signal.SIGTERM, "--sandbox", "none", files=files)
+    (path,) = stubs.results.glob("*/verdict.json")
+    stored = json.loads(path.read_text())
+    del stored["transients"], stored["checked"]
+    path.write_text(json.dumps(stored))
+    assert resumed(stubs) == (["pass"], runs)
+
+
+def test_a_check_that_had_passed_and_fails_on_the_copy_does_not_fail_the_run(stubs):
+    once = f"true'\ncommand-succeeds 'mkdir {stubs.board}/once'\ncommand-succeeds 'true"
+    cut_in_checks(stubs, signal.SIGTERM, command=once)
+    assert resumed(stubs) == (["indeterminate"], 1)
+    assert "does not pass on a copy" in next(iter(stubs.state.runs.values())).outcome.reason
 
 
 def test_work_that_a_power_cut_may_have_truncated_is_not_graded(stubs):
@@ -129,3 +147,20 @@ async def test_only_the_judge_is_asked_again_and_all_that_it_cost_is_on_the_budg
         assert (len(state().runs), len(qa.user_requests)) == (1, 2)
         assert side.tokens.total == sum(sent.tokens.total for sent in qa.script.sent)
         assert state().spent_usd == pytest.approx(side.est_cost_usd)
+
+
+@pytest.mark.parametrize(
+    ("work", "then", "now", "final"),
+    [
+        ("echo true > own.sh", "command-succeeds 'sh own.sh'", "file-exists b.txt", "fail"),
+        ("touch /tmp/x; echo cat /tmp/x > own.sh", "command-succeeds 'sh own.sh'", "file-exists a.txt", "pass"),
+        ("touch /tmp/x", "file-exists a.txt", "command-succeeds 'cat /tmp/x'", "pass"),
+    ],
+)
+def test_an_added_check_fails_a_run_only_if_the_copy_is_as_good_as_the_original(stubs, work, then, now, final):
+    stubs.scenario(post=then)
+    stubs.agent(f"{WORKS}; {work}")
+    assert stubs.run_all().returncode == 0
+    stubs.scenario(post=f"{then}\n{now}")
+    assert stubs.quorum("regrade").returncode == {"fail": 1, "pass": 2}[final]
+    assert stubs.statuses() == [final]

@@ -7,6 +7,7 @@ import os
 import shutil
 import signal
 import time
+from contextlib import contextmanager
 
 import psutil
 import pytest
@@ -105,18 +106,41 @@ def test_each_of_ten_runs_completes_exactly_once_across_an_interrupt_a_torn_line
     assert stubs.tally("done") == [f"s{number}" for number in range(10)]
 
 
+@contextmanager
+def frozen(engine):
+    engine.send_signal(signal.SIGSTOP)
+    yield
+    thaw = time.monotonic() + 3.5
+    wait_until(lambda: time.monotonic() > thaw)
+    engine.send_signal(signal.SIGCONT)
+
+
 def test_time_in_which_the_engine_was_frozen_is_not_held_against_the_agent(stubs):
     stubs.settings(stop_grace=0.05)
     stubs.scenario(front="quorum_max_time: 2s")
     stubs.agent(PARKS)
     with stubs.background(*RUN_ALL) as engine:
         stubs.wait_for_files("started")
-        engine.send_signal(signal.SIGSTOP)
-        thaw = time.monotonic() + 3.2
-        wait_until(lambda: time.monotonic() > thaw)
-        engine.send_signal(signal.SIGCONT)
+        with frozen(engine):
+            pass
         assert engine.wait(60) == 2
     assert "stood still" in next(iter(stubs.state.runs.values())).outcome.reason
+
+
+def test_a_freeze_fails_no_post_check(stubs):
+    stubs.settings(command=2, checks=3)
+    waits = f"touch started; until [ -e {stubs.board}/go ]; do sleep 0.05; done"
+    commands = {"ends": "true", "fills-its-pipe": "seq 100000", "hangs": "sleep 1000", "own": "timeout 1 seq 100000"}
+    for name, command in commands.items():
+        stubs.scenario(name, post=f"command-succeeds '{waits}; {command}'\nfile-exists a.txt")
+    stubs.agent()
+    with stubs.background(*RUN_ALL) as engine:
+        stubs.wait_for_files("started", 4)
+        with frozen(engine):
+            (stubs.board / "go").touch()
+        engine.wait(60)
+    assert stubs.statuses() == ["pass", "pass", "indeterminate", "indeterminate"]
+    assert sum("stood still" in run.outcome.reason for run in stubs.state.runs.values()) == 2
 
 
 def test_a_second_resume_is_refused(stubs):

@@ -114,7 +114,7 @@ async def test_the_judges_provider_trouble_is_the_judges(qa):
     ran = await qa.run()
 
     assert cause_of(ran.verdict) == ("indeterminate", "judge-errored") and ran.verdict.gradable and not ran.throttles
-    assert "`quorum regrade`" in ran.verdict.final_reason
+    assert "`quorum regrade --judge`" in ran.verdict.final_reason
 
 
 async def test_an_agent_that_only_claims_success_is_quoted_and_gets_no_pass(qa):

@@ -7,6 +7,7 @@ import orjson
 import pytest
 
 from quorum_engine.analysis.compare import compare
+from quorum_engine.campaign import create
 from quorum_engine.campaign.history import load_state
 from quorum_engine.campaign.samples import groups_of
 from quorum_engine.contracts.control import Adjust
@@ -144,6 +145,31 @@ async def test_checks_are_not_run_on_work_that_cannot_be_restored(qa, again, mon
     assert "a.txt, of which no copy was kept" in (await again(ran.run_dir)).skipped
     write(ran.run_dir, {"pruned.json": "{}"})
     assert "pruned" in (await again(ran.run_dir)).skipped
+    assert (await again(ran.run_dir, checks=False)).after.final == "pass"
+
+
+@pytest.mark.usefixtures("sandbox")
+@pytest.mark.parametrize(
+    ("setup", "work", "command", "why"),
+    [
+        ("flock lock sleep 1000 &\n", "true", "! flock -n lock true", "a process that ended"),
+        ("", "touch /tmp/made", "test -e /tmp/made", "its /tmp"),
+        ("", "touch ~/made", "rm ~/made", "changed home/made"),
+        ("", "touch /tmp/made; echo 'cat /tmp/made' > own.sh", "sh own.sh", "does not pass on a copy"),
+    ],
+)
+async def test_checks_that_need_what_ended_with_the_run_are_refused(qa, again, setup, work, command, why):
+    qa.user = [send(f"touch a.txt; {work}"), FINISH]
+    ran = await qa.run(qa.write_lab(f"command-succeeds '{command}'", files={"setup.sh": setup or "true\n"}))
+    assert ran.verdict.final == "pass", ran.verdict.final_reason
+    digest = create.digest(qa.lab / "scenarios/one")
+    stored = ran.verdict.provenance.model_copy(update={"scenario_digest": digest})
+    write(ran.run_dir, {"verdict.json": ran.verdict.model_copy(update={"provenance": stored}).model_dump_json()})
+
+    for options in ({}, {"judge": False}):
+        skipped = (await again(ran.run_dir, **options)).skipped
+        assert why in skipped and skipped.endswith("--judge alone still works")
+    assert (regrades(ran.run_dir), len(qa.judge_requests)) == ([], 1)
     assert (await again(ran.run_dir, checks=False)).after.final == "pass"
 
 

@@ -155,6 +155,60 @@ def test_a_lost_run_that_is_still_at_work_obeys_once_its_host_is_back(ssh_lab, r
     assert (lab.causes(), lab.child_lives()) == (expected, False)
 
 
+def test_a_lost_run_is_running_again_when_its_host_returns_to_a_live_engine(ssh_lab, relay):
+    lab = ssh_lab
+    lab.hosts(far={"keepalive": 0.3, "slots": 1, "patience": 0}, local={"slots": 1})
+    lab.scenario()
+    lab.agent(f"{spends_a_dollar('a')}; {lab.WAITS}; {spends_a_dollar('b')}; {WORKS}", logged=True)
+    with lab.begin("--repeat", 2, "--budget-usd", 20) as engine:
+        wait_until(lambda: len(lab.began()) == 2)
+        relay.refusing = True
+        relay.go_silent()
+        lab.wait_for(lambda state: state.tally["indeterminate"])
+        relay.refusing = False
+        lab.wait_for(lambda state: len(state.running) == 2)
+        lab.go()
+        assert engine.wait(60) == 0
+    assert (len(lab.began()), lab.state.spent_usd, lab.state.leased, lab.state.unpriced_runs) == (2, 4, {}, 0)
+
+
+def test_resume_collects_a_lost_run_whose_lease_holds_the_rest_of_the_budget(ssh_lab, relay):
+    lab = ssh_lab
+    lab.hosts(far={"keepalive": 0.3, "slots": 1, "patience": 0})
+    lab.scenario()
+    lab.agent(f"{lab.WAITS}; {spends_a_dollar()}; {WORKS}", logged=True)
+    with lab.begin("--repeat", 2, "--budget-usd", 10) as engine:
+        wait_until(lab.began)
+        relay.refusing = True
+        relay.go_silent()
+        assert engine.wait(60) == 2
+    lab.go()
+    relay.refusing = False
+    assert lab.quorum("resume", "--budget-usd", lab.state.forfeited_usd).returncode == 0
+    assert (lab.causes(), lab.state.spent_usd) == (["pass", "pass"], 2)
+
+
+@pytest.mark.parametrize("sandbox_", ["auto", "none"])
+def test_a_grading_whose_link_drops_is_finished_by_the_next_resume(ssh_lab, relay, sandbox_):
+    lab = ssh_lab
+    lab.hosts(far={"keepalive": 0.3})
+    waits = f"echo x >> {lab.board}/began; until [ -e {lab.board}/go ]; do sleep 0.05; done"
+    lab.scenario(post=f"command-succeeds '{waits}; sh own.sh'")
+    lab.agent(f"""{spends_a_dollar()}; {WORKS}; printf 'cat %q' "$PWD/a.txt" > own.sh""", logged=True)
+    with lab.begin("--sandbox", sandbox_) as engine:
+        wait_until(lab.began)
+        engine.terminate()
+        engine.wait(60)
+    with lab.background("resume") as engine:
+        wait_until(lambda: len(lab.began()) == 2)
+        relay.go_silent()
+        assert (engine.wait(60), lab.causes()) == (2, ["interrupted"])
+    with lab.background("resume") as engine:
+        wait_until(lambda: len(lab.began()) == 3)
+        lab.go()
+        assert (engine.wait(60), lab.causes(), lab.state.spent_usd) == (0, ["pass"], 1)
+
+
 def test_a_frozen_worker_is_away_and_its_run_is_collected_when_it_thaws(ssh_lab, box):
     lab = ssh_lab
     lab.hosts(box={"keepalive": 0.5})

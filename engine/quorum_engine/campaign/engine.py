@@ -5,6 +5,7 @@ import shutil
 import time
 from collections.abc import Callable, Container, Coroutine, Iterable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from quorum_engine.analysis.outcome import outcome_of
@@ -59,7 +60,8 @@ class Engine:
         """
         for run in list(self.state.running.values()):
             if run.regrading:
-                verdict = await abandon(self._spec(run), interruption("the engine ended"), run.spending)
+                spec, problem = self._spec(run), interruption("the engine ended")
+                verdict = await unless_regraded(spec.run_dir, partial(abandon, spec, problem, run.spending))
             elif run.host in self.fleet.remote:
                 self._take_over(run)
                 continue
@@ -113,7 +115,7 @@ class Engine:
             return c.Reply(ok=False, message=self.ledger.fault)
         only_grade = tickets if isinstance(command, c.Start) else ()
         gradings = gradings_among(self.plan, self.state, only_grade, urgent=not command.everything)
-        if tickets and policy.budget_exhausted(self.state) and not any(one.is_free for one in gradings.values()):
+        if tickets and self._is_out_of_money() and not any(one.is_free for one in gradings.values()):
             return c.Reply(ok=False, message=f"{self._budget_spent()}; raise it with `quorum resume --budget-usd`")
         self._gradings |= gradings
         if tickets:
@@ -177,12 +179,17 @@ class Engine:
                 self._skip_queue("stopped", self.ledger.fault)
             elif policy.budget_exhausted(self.state):
                 free = [ticket for ticket, grading in self._gradings.items() if grading.is_free]
-                self._skip_queue("budget", self._budget_spent(), spared=free)
+                if self._is_out_of_money():
+                    self._skip_queue("budget", self._budget_spent(), spared=free)
                 return
             elif ticket := self._scheduler.take(self._clock()):
                 self._launch(ticket)
             else:
                 return
+
+    def _is_out_of_money(self) -> bool:
+        """A lost run that is being sought may give back its lease."""
+        return policy.budget_exhausted(self.state) and not self._sought
 
     def _launch_gradings(self) -> None:
         state = self.state
@@ -245,9 +252,10 @@ class Engine:
             verdict = await host.collect(self._spec(run), flight, run.started, run.spending)
         except AtWork:
             verdict = await self._rejoin(run, flight)
+        finally:
+            self._sought.discard(run.id)
         if verdict and (outcome := outcome_of(verdict)).cause != "host-lost":
             self.ledger.record(j.Collected(run_id=run.id, outcome=outcome))
-        self._sought.discard(run.id)
 
     async def _rejoin(self, run: Run, flight: Flight) -> Verdict | None:
         """A lost run that is still at work is a running run again, or is stopped if a rerun has taken its place."""

@@ -17,6 +17,7 @@ from quorum_engine.contracts.run import RunSpec
 from quorum_engine.contracts.verdict import CheckRecord
 from quorum_engine.sandbox.enclosure import Enclosure
 from quorum_engine.sandbox.spawn import Output
+from quorum_engine.sandbox.vigil import Vigil
 from quorum_engine.trace.trace import Trace
 
 _NO_TRACE = "there is no transcript"
@@ -81,14 +82,15 @@ class _Phase:
         self._site = site
         self._records = records
         self._seconds = site.spec.conditions.lab.settings.time_limits.checks
-        self._clock = asyncio.timeout(self._seconds)
+        self._vigil = Vigil(self._seconds)
+        self._clock = self._vigil.limit
         self._failed = False
 
     async def run(self) -> bool:
         """False if it was cut short when a failed check had already decided the run. Raises Broken."""
         checks = script.literal_checks(self._site.spec.scenario.checks, self._name)
         try:
-            async with self._clock:
+            async with self._vigil:
                 if checks is None:
                     await BashPhase(self._site, self._check).run()
                 for words in checks or ():
@@ -105,7 +107,9 @@ class _Phase:
         if now() >= deadline:
             raise TimeoutError
         self._clock.reschedule(None)
+        given_back = self._vigil.given_back
         passed = await self._evaluate(words)
+        deadline += self._vigil.given_back - given_back
         if now() + 1 >= deadline and self._failed and site.hung and not site.out_of_time:
             site.out_of_time, deadline = True, now() + _OVERTIME
         self._clock.reschedule(deadline)

@@ -50,6 +50,12 @@ def literal_checks(text: str, phase: str) -> list[tuple[str, ...]] | None:
     return checks if literal and all(words[0] in COMMANDS for words in checks) else None
 
 
+def runs_commands(text: str) -> bool:
+    """Post-checks that run no command change nothing, and need nothing but the files."""
+    checks = literal_checks(text, "post")
+    return checks is None or any("command-succeeds" in words for words in checks)
+
+
 def may_check(call: Command, script: Outline) -> bool:
     name = call.words[0]
     if name in COMMANDS or name in script.functions or name in syntax.SOURCING or isinstance(name, Unexpanded):

@@ -70,6 +70,11 @@ class Site:
         """The error for damage that, after its run, is the agent's doing."""
         return Spoiled(message) if self.phase == "post" else Broken(message)
 
+    def vouch_for(self, result: Completed) -> None:
+        """Raises Broken for a failure that a freeze may have caused, as by running out a test's own time limit."""
+        if result.stalled_seconds and not result.ok:
+            raise Broken(f"quorum itself stood still for {result.stalled_seconds:.0f} s while it ran")
+
     def move_to(self, cwd: str) -> None:
         """Bash has run since the last verb, and may have changed anything."""
         self.cwd = self.as_seen(Path(cwd))

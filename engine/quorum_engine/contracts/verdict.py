@@ -11,6 +11,7 @@ from quorum_engine.contracts.economics import Economics
 from quorum_engine.contracts.errors import Cause, RunError, Stage
 from quorum_engine.contracts.terms import Final, Mode
 
+Transient = Literal["process", "tmp"]
 Limit = Literal["time", "turns", "tokens", "cost"]
 
 
@@ -127,6 +128,8 @@ class Verdict(Shape):
     """The agent had its fair attempt, so the run can be graded again."""
     checked: bool = False
     """Its post-checks ran to their end, so `checks` is whole."""
+    transients: tuple[Transient, ...] | None = None
+    """What its post-checks could use that ended with the run: a live process, files in its /tmp."""
     delay: Problem | None = None
     """Why a fault would not be the agent's doing."""
     notes: tuple[str, ...] = ()

@@ -42,15 +42,23 @@ class Depot:
 
     @asynccontextmanager
     async def borrow(self, wire: Wire, run_id: str) -> AsyncIterator[Path]:
-        """Receives a copy of a run's folder. It lies among the parcels, so one that a crash leaves is pruned."""
-        scratch = Path(tempfile.mkdtemp(dir=self._parcels))
+        """Receives a copy of a run's folder. It lies among the parcels, so one that a crash leaves is pruned.
+
+        The place where the run was leads to it, since the work may name that, and only bubblewrap can redirect it.
+        """
+        scratch, old_place = Path(tempfile.mkdtemp(dir=self._parcels)), self.runs / run_id
         try:
             async with receive_archive(wire, scratch) as arrival:
                 if arrival.left_out:
                     raise Refusal(f"{arrival.left_out} of the run's files could not be brought back")
                 arrival.folder.rename(scratch / run_id)
+            with suppress(OSError):  # the run itself may still be there
+                old_place.unlink(missing_ok=True)
+                old_place.symlink_to(scratch / run_id)
             yield scratch / run_id
         finally:
+            if old_place.resolve().parent == scratch:
+                old_place.unlink()
             await asyncio.to_thread(remove_tree, scratch)
 
     def claim(self, run_id: str) -> bool:

@@ -78,7 +78,7 @@ class RemoteHost:
             problem = STOPPED
         except (LinkDown, RunLost, ConfigError) as error:
             problem = interruption(f"{self.name}: {error}")
-        return await abandon(spec, problem, errand.spending)
+        return await abandon(spec, problem, errand.spending if errand.was_sent else None)
 
     async def close(self) -> None:
         await self.tether.close()

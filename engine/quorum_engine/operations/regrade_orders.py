@@ -15,7 +15,8 @@ from quorum_engine.contracts.settings import SandboxChoice
 from quorum_engine.contracts.suite import Suite
 from quorum_engine.contracts.verdict import Verdict
 from quorum_engine.lab.lab import Lab
-from quorum_engine.runner.regrade import Regrade, obstacle
+from quorum_engine.runner.regrade import Regrade
+from quorum_engine.runner.soundness import judge_alone, obstacle, unrepeatable
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,8 @@ class Orders:
         if not (verdict.scenario and verdict.coding_agent):
             return "its verdict does not say which scenario and agent it is of"
         scenario, scenario_digest = self._scenario(verdict.scenario)
+        if checks and (why := unrepeatable(run_dir, verdict, scenario)):
+            return why + judge_alone(verdict)
         if checks and (missing := preflight.missing_tools([scenario], self.lab.environment)):
             return missing[0]
         grader = (self._scripted_grader if verdict.mode == "rehearsed" else self._grader) if judge else None
@@ -73,7 +76,8 @@ class Orders:
             arm=self._arm(verdict, verdict.coding_agent),
             conditions=self.conditions.model_copy(update={"grader": grader}),
         )
-        return Regrade(spec, verdict, checks, judge, self._notes(scenario))
+        as_run = self._plan.scenarios.get(scenario.name) if self._plan else None
+        return Regrade(spec, verdict, checks, judge, _notes(as_run, scenario), as_run)
 
     def _arm(self, verdict: Verdict, agent: str) -> Arm:
         if self._plan and verdict.arm in self._plan.arms:
@@ -96,12 +100,6 @@ class Orders:
         places = (*(path for path in private if path.name == name), *(path / name for path in private[:1]))
         return next((path for path in places if (path / "checks.sh").is_file()), None)
 
-    def _notes(self, scenario: Scenario) -> tuple[str, ...]:
-        then = self._plan.scenarios.get(scenario.name) if self._plan else None
-        if then is None or (then.brief, then.turns, then.setup) == (scenario.brief, scenario.turns, scenario.setup):
-            return ()
-        return ("the scenario's brief, task or setup has changed since the agent ran",)
-
     @cached_property
     def _grader(self) -> Grader:
         return self._choose(rehearse=False)
@@ -120,3 +118,9 @@ class Orders:
         return choose_grader(
             self.lab, Suite(grader_model=model, grader_credential=credential, rehearse=rehearse), ["qa"]
         )
+
+
+def _notes(then: Scenario | None, now: Scenario) -> tuple[str, ...]:
+    if then is None or (then.brief, then.turns, then.setup) == (now.brief, now.turns, now.setup):
+        return ()
+    return ("the scenario's brief, task or setup has changed since the agent ran",)

@@ -34,15 +34,15 @@ async def unless_regraded(run_dir: Path, finishing: Callable[[], Awaitable[Verdi
             stack.enter_context(turn_to_grade(run_dir))
         except BlockingIOError:
             return _newest(run_dir)
+        await sweep_copies(run_dir)
         return await finishing() if is_ungraded(verdict := _newest(run_dir)) else verdict
 
 
-async def abandon(spec: RunSpec, problem: Problem, spending: Spending) -> Verdict:
-    """Closes a grading that could not give its own verdict, with what it was seen to spend."""
-    await sweep_copies(spec.run_dir)
-    if not is_ungraded(previous := _newest(spec.run_dir)):
-        return previous
-    verdict = with_unseen_judge(spec, previous, spending).model_copy(update={"error": problem})
+async def abandon(spec: RunSpec, problem: Problem, spending: Spending | None) -> Verdict:
+    """Closes a grading that could not give its own verdict, with what it was seen to spend if it had begun."""
+    previous = _newest(spec.run_dir)
+    verdict = previous if spending is None else with_unseen_judge(spec, previous, spending)
+    verdict = verdict.model_copy(update={"error": problem})
     return store_regrade(next_folder(spec.run_dir), await put_by(spec, verdict), Scrubber())
 
 

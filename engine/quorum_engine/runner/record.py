@@ -17,7 +17,7 @@ from quorum_engine.contracts.run import RunSpec
 from quorum_engine.contracts.verdict import Problem, Provenance, Verdict
 from quorum_engine.runner.compose import Ruling
 from quorum_engine.sandbox import layout
-from quorum_engine.store.files import pretty_shape, write_atomic
+from quorum_engine.store.files import pretty_shape, private, write_atomic
 from quorum_engine.store.scrub import Scrubber
 
 INTERRUPTED = Problem(stage="stopped", cause="interrupted", message="the engine ended while this run was in flight")
@@ -95,8 +95,9 @@ def verdict_of(
 
 
 def write_ungraded(spec: RunSpec, verdict: Verdict, scrubber: Scrubber) -> None:
-    """The verdict that the run is to have if its engine dies now."""
-    write_atomic(spec.run_dir / layout.UNGRADED, scrubber.clean(verdict.model_dump_json().encode()))
+    """The verdict that the run is to have if its engine dies now, as a line: the last whole one stands."""
+    with open(spec.run_dir / layout.UNGRADED, "ab", opener=private) as file:
+        file.write(scrubber.clean(verdict.model_dump_json().encode()) + b"\n")
 
 
 async def write_verdict(spec: RunSpec, verdict: Verdict, scrubber: Scrubber) -> Verdict:

@@ -5,6 +5,7 @@ import hashlib
 import os
 import shutil
 import time
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,24 +15,27 @@ from quorum_engine.agents.adapter import Seat
 from quorum_engine.agents.registry import adapter_class
 from quorum_engine.analysis.scope import violations
 from quorum_engine.checks.phases import Bench
+from quorum_engine.checks.script import runs_commands
 from quorum_engine.checks.verbs import install
 from quorum_engine.contracts.clock import iso
-from quorum_engine.contracts.errors import CUT_SHORT_CAUSES, ConfigError, RunError
+from quorum_engine.contracts.errors import ConfigError, RunError
 from quorum_engine.contracts.run import RunSpec
+from quorum_engine.contracts.scenario import Scenario
 from quorum_engine.contracts.verdict import CheckRecord, Problem, Verdict
 from quorum_engine.runner.compose import Facts, compose
 from quorum_engine.runner.link import RunLink
 from quorum_engine.runner.meter import Meter
 from quorum_engine.runner.qa_line import QaLine
 from quorum_engine.runner.replica import Replica, where_it_ran
+from quorum_engine.runner.soundness import is_tsq, judge_alone
 from quorum_engine.runner.workshop import Workshop
 from quorum_engine.sandbox import layout
 from quorum_engine.sandbox.enclosure import clean_up
 from quorum_engine.store.files import pretty_shape, write_atomic
 from quorum_engine.store.locks import locked
-from quorum_engine.store.runs import read_json, regrades
+from quorum_engine.store.runs import read_json, read_verdict, regrades
 from quorum_engine.store.scrub import Scrubber
-from quorum_engine.store.work import PACKAGES, Work
+from quorum_engine.store.work import Work
 from quorum_engine.trace.atif_import import from_atif
 from quorum_engine.trace.economics import with_qa_charges
 from quorum_engine.trace.trace import Trace
@@ -50,6 +54,8 @@ class Regrade:
     checks: bool
     judge: bool
     notes: tuple[str, ...] = ()
+    as_run: Scenario | None = None
+    """The scenario as the run had it, if that is still known."""
 
 
 @dataclass(frozen=True)
@@ -57,26 +63,6 @@ class Grade:
     verdict: Verdict
     unjudged: str | None = None
     """Why the judge gave no report, if the judgement before it stands."""
-
-
-def is_tsq(verdict: Verdict) -> bool:
-    return verdict.driver is None
-
-
-def obstacle(run_dir: Path, verdict: Verdict, *, checks: bool) -> str | None:
-    """Why grading the run again could give a wrong verdict."""
-    if not (verdict.gradable or (is_tsq(verdict) and _tsq_reached_grading(run_dir, verdict))):
-        return f"the agent did not have a full attempt ({verdict.final_reason[:200]}); rerun it"
-    if not (run_dir / layout.WORKDIR).is_dir():
-        return "its workdir has been removed"
-    if not (verdict.trace_gap or (run_dir / layout.TRAJECTORY).is_file()):
-        return "its trajectory has been removed"
-    if checks and (run_dir / layout.PRUNED).exists():
-        return "it has been pruned, or came from its host in part, so checks may lack files; --judge alone still works"
-    if not (checks or verdict.checked) and verdict.error and verdict.error.cause in (*CUT_SHORT_CAUSES, "internal"):
-        return "its grading was cut short, so its checks must run again too"
-    lost = [path for path in Work(run_dir).lost if PACKAGES.isdisjoint(path.split("/"))] if checks else None
-    return f"its post-checks changed {min(lost)}, of which no copy was kept" if lost else None
 
 
 async def regrade(order: Regrade, workshop: Workshop, link: RunLink) -> Grade:
@@ -123,9 +109,13 @@ class Regrading:
         self.facts = _carried_over(order)
         self.checked = self.previous.checked and not order.checks
         self.unjudged: str | None = None
+        self._lapse: str | None = None
+        self._output = b""
 
     async def run(self) -> Grade:
         facts = await self.check(self.facts) if self.order.checks else self.facts
+        if self._lapse:
+            raise ConfigError(f"{self._lapse}{judge_alone(self.previous)}")
         if self.order.judge and not facts.problem:
             try:
                 facts = await self.judge(facts)
@@ -136,21 +126,39 @@ class Regrading:
         return Grade(self.write(self.verdict(facts), *self._remarks(facts)), self.unjudged)
 
     async def check(self, facts: Facts) -> Facts:
+        facts = await self._check(facts, self.spec.scenario)
+        if lapsed := await self._lapsed(facts):
+            self._lapse = f"a check that passed in the run does not pass on a copy of its work: {lapsed.line[:200]}"
+            facts = replace(facts, problem=Problem(stage="checks", cause="check-broken", message=self._lapse))
+        self.checked = not (facts.problem or facts.manifest_mismatch)
+        return facts
+
+    async def _lapsed(self, facts: Facts) -> CheckRecord | None:
+        """A new failure is the agent's only if the run's own checks still pass where they did."""
+        first = read_verdict(self.spec.run_dir, original=True) or self.previous
+        if not runs_commands(self.spec.scenario.checks) or _failed(facts.records) <= _failed(first.checks):
+            return None
+        if first.provenance.scenario_digest != self.spec.scenario_digest:
+            if self.order.as_run is None:
+                return None
+            facts = await self._check(facts, self.order.as_run)
+        pairs = zip(_post(first.checks), _post(facts.records), strict=False)
+        return next((then for then, now in pairs if then.passed and not now.passed), None)
+
+    async def _check(self, facts: Facts, scenario: Scenario) -> Facts:
         run_dir = self.spec.run_dir
         scratch = TemporaryDirectory(prefix=_scratch_prefix(run_dir), dir=run_dir.parent, ignore_cleanup_errors=True)
         copy = Path(scratch.name, run_dir.name)
         making = asyncio.ensure_future(asyncio.to_thread(Replica(run_dir, copy, self.ran_in).make))
         try:
             await asyncio.shield(making)
-            facts = await self._check_copy(facts, copy)
+            return await self._check_copy(facts, scenario, copy)
         finally:
             await asyncio.wait([making])
             await asyncio.to_thread(scratch.cleanup)
-        self.checked = not (facts.problem or facts.manifest_mismatch)
-        return facts
 
-    async def _check_copy(self, facts: Facts, copy: Path) -> Facts:
-        scenario = self.spec.scenario.model_copy(update={"setup": None})
+    async def _check_copy(self, facts: Facts, scenario: Scenario, copy: Path) -> Facts:
+        scenario = scenario.model_copy(update={"setup": None})
         spec = self.spec.model_copy(update={"run_dir": copy, "scenario": scenario})
         enclosure = self.workshop.enclosure(spec)
         enclosure.view = replace(enclosure.view, aliases=(self.ran_in,))
@@ -164,9 +172,7 @@ class Regrading:
             problem = Problem(stage="checks", cause="check-broken", message=str(error))
         finally:
             await enclosure.close()
-        if bench.output:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            write_atomic(self.folder / layout.CHECK_OUTPUT, self.workshop.scrubber.clean(bench.output))
+        self._output = self._output or bench.output
         records = [*(one for one in facts.records if one.phase == "pre"), *map(self._as_installed, bench.records)]
         return replace(facts, problem=problem, records=records, manifest_mismatch=bench.manifest_mismatch(["post"]))
 
@@ -246,7 +252,7 @@ class Regrading:
             self.unjudged,
             order.checks and self.workshop.sandbox.name == "none" and "the checks ran with no sandbox",
             is_tsq(self.previous) and "the workdir still holds whatever TSQ's post-checks left there",
-            order.checks and Work(self.spec.run_dir).lost and "the first post-checks changed installed packages",
+            order.checks and Work(self.spec.run_dir).lost and "the first post-checks changed its packages or its home",
         )
         return [remark for remark in remarks if isinstance(remark, str)]
 
@@ -254,6 +260,9 @@ class Regrading:
         notes = (*(note for note in verdict.notes if not note.startswith(_NOTE)), *(_NOTE + one for one in remarks))
         economics = with_qa_charges(verdict.economics, self.meter.qa_charges, self.qa.approximations)
         verdict = verdict.model_copy(update={"notes": notes, "economics": economics})
+        if self._output:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            write_atomic(self.folder / layout.CHECK_OUTPUT, self.workshop.scrubber.clean(self._output))
         return store_regrade(self.folder, verdict, self.workshop.scrubber)
 
 
@@ -272,11 +281,12 @@ def _carried_over(order: Regrade) -> Facts:
     )
 
 
-def _tsq_reached_grading(run_dir: Path, verdict: Verdict) -> bool:
-    """TSQ writes a trajectory only after its drive."""
-    pre_passed = all(record.passed for record in verdict.checks if record.phase == "pre")
-    is_sound = verdict.error is None or verdict.error.stage == "checks"
-    return pre_passed and is_sound and (run_dir / layout.TRAJECTORY).is_file()
+def _post(records: Sequence[CheckRecord]) -> list[CheckRecord]:
+    return [record for record in records if record.phase == "post"]
+
+
+def _failed(records: Sequence[CheckRecord]) -> set[str]:
+    return {record.line for record in _post(records) if not record.passed}
 
 
 def _judged(verdict: Verdict) -> str | None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from quorum_engine.contracts.verdict import Verdict
 from quorum_engine.sandbox import layout
 from quorum_engine.sandbox.beneath import open_beneath, read_beneath
-from quorum_engine.store.work import Entry, Work, walk
+from quorum_engine.store.work import Entry, Work
 
 _MAX_POINTER_BYTES = 1 << 20
 _GIT_POINTERS = re.compile(r"(.*/)?(\.git|\.git/(.*/)?(gitdir|commondir|alternates)|\.quorum-launch-cwd)")
@@ -36,9 +36,9 @@ class Replica:
         self._prefix = re.compile(rb"^(gitdir: |)/.*/" + re.escape(os.fsencode(run_dir.name)) + rb"(?=/|$)", re.M)
 
     def make(self) -> None:
-        folders = []
+        work, folders = Work(self._run_dir), []
         self._target.mkdir()
-        for entry in chain(Work(self._run_dir).entries(), walk(self._run_dir, layout.HOME)):
+        for entry in chain(work.entries(), work.home()):
             path = self._target / entry.path
             if entry.is_folder:
                 path.mkdir(exist_ok=True)

@@ -13,10 +13,11 @@ from quorum_engine.agents.adapter import Seat
 from quorum_engine.agents.registry import adapter_class, log_place
 from quorum_engine.analysis.scope import violations
 from quorum_engine.checks.phases import Bench
+from quorum_engine.checks.script import runs_commands
 from quorum_engine.contracts.errors import ConfigError, RunError
 from quorum_engine.contracts.journal import Phase
 from quorum_engine.contracts.run import RunSpec
-from quorum_engine.contracts.verdict import Problem, Verdict
+from quorum_engine.contracts.verdict import Problem, Transient, Verdict
 from quorum_engine.drivers.choose import driver_for
 from quorum_engine.drivers.driver import AgentClock, Sitting
 from quorum_engine.lab.durations import seconds
@@ -28,8 +29,9 @@ from quorum_engine.runner.link import STOPPED, RunLink, unless_stopped
 from quorum_engine.runner.meter import Meter
 from quorum_engine.runner.qa_line import QaLine
 from quorum_engine.runner.record import INTERRUPTED, verdict_of, write_phase, write_ungraded, write_verdict
+from quorum_engine.runner.soundness import transients
 from quorum_engine.runner.supervise import supervise
-from quorum_engine.runner.undo import hold_work, keep_differences, runs_commands
+from quorum_engine.runner.undo import hold_work, keep_differences
 from quorum_engine.runner.ungraded import put_by
 from quorum_engine.runner.workshop import Workshop, passed_secrets
 from quorum_engine.sandbox import layout
@@ -86,16 +88,19 @@ class _Run:
             workshop.operator,
         )
         self.gradable = self.checked = self.holding = False
+        self.transients: tuple[Transient, ...] | None = None
         self.baseline: Baseline | None = None
         self.evidence = evidence.Evidence()
         self.facts = Facts(needs_judge=spec.driver != "script")
 
     async def play(self) -> Verdict:
-        grading = (self._admit, True), (self._secure, False), (self._check, True), (self._checked, False)
+        grading = [(self._admit, True), (self._secure, False), (self._check, True), (self._checked, False)]
+        if self.driver.judges_afterwards:
+            grading.append((self._judge, True))
         try:
             await self._attempt(self._work(), stoppable=True)
             await self._attempt(self._collect(), stoppable=False)
-            for step, stoppable in (*grading, (self._judge, True)):
+            for step, stoppable in grading:
                 if self.baseline and not self.facts.problem:
                     await self._attempt(step(), stoppable=stoppable)
         finally:
@@ -185,8 +190,9 @@ class _Run:
         """From here on, neither a stop nor a crash loses the agent's work."""
         if self.facts.needs_judge and not self.driver.judges_afterwards:
             await self._ask_judge()
-        if runs_commands(self.spec):
-            await asyncio.to_thread(hold_work, self.spec)
+        self.transients = transients(self.spec.run_dir)
+        if runs_commands(self.spec.scenario.checks):
+            await asyncio.to_thread(hold_work, self.spec.run_dir)
             self.holding = True
         self.gradable = True
         self._note_progress()
@@ -200,32 +206,32 @@ class _Run:
         self.checked = not self.facts.manifest_mismatch
         if self.holding or self.driver.judges_afterwards:
             self._note_progress()
-        await self._keep_differences(cut=False)
+        await self._keep_differences()
 
     async def _judge(self) -> None:
-        if self.driver.judges_afterwards:
-            self._enter("judge")
-            await self._ask_judge()
-            self._note_progress()
+        self._enter("judge")
+        await self._ask_judge()
+        self._note_progress()
 
     async def _ask_judge(self) -> None:
         judgement = await self.driver.judge(self.sitting, self.evidence.trace_gap, self.facts.limit_reached)
         self.facts = replace(self.facts, judgement=judgement)
 
-    async def _keep_differences(self, *, cut: bool) -> None:
+    async def _keep_differences(self) -> None:
         if self.holding:
             self.holding = self.gradable = False  # until it is known what the checks changed
-            await asyncio.to_thread(keep_differences, self.spec.run_dir, cut=cut)
+            await asyncio.to_thread(keep_differences, self.spec.run_dir)
             self.gradable = True
 
     def _note_progress(self) -> None:
-        write_ungraded(self.spec, self._verdict(replace(self.facts, problem=INTERRUPTED)), self.workshop.scrubber)
+        if self.spec.arm.mode != "offline":  # an offline run costs nothing to repeat
+            write_ungraded(self.spec, self._verdict(replace(self.facts, problem=INTERRUPTED)), self.workshop.scrubber)
 
     async def _tidy(self) -> None:
         try:
             await self.enclosure.close()
         finally:
-            await self._keep_differences(cut=True)
+            await self._keep_differences()
         if self.baseline:
             self.baseline.close()
         if self.bench.output:
@@ -261,6 +267,7 @@ class _Run:
             trace_gap=found.trace_gap,
             gradable=self.gradable,
             checked=self.checked,
+            transients=self.transients,
             delay=facts.delay,
         )
 
@@ -269,7 +276,7 @@ def _with_remedy(ruling: Ruling) -> Ruling:
     """A rerun would pay for the agent's finished work a second time."""
     if ruling.error is None or ruling.error.cause != "judge-errored":
         return ruling
-    return replace(ruling, reason=f"{ruling.reason}; the agent had finished, so `quorum regrade` can grade its work")
+    return replace(ruling, reason=f"{ruling.reason}; the agent had finished, so `quorum regrade --judge` can judge it")
 
 
 def _problem(error: Exception) -> Problem:

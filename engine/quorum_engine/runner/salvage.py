@@ -70,9 +70,9 @@ def _ungraded(run_dir: Path) -> Verdict | None:
     note, held = run_dir / layout.UNGRADED, run_dir / layout.HELD
     with suppress(OSError, ValueError):
         if note.stat().st_mtime >= psutil.boot_time():
-            verdict = Verdict.model_validate_json(note.read_bytes())
+            verdict = Verdict.model_validate_json(note.read_bytes().rpartition(b"\n")[0].rpartition(b"\n")[2])
             if held.exists():
-                keep_differences(run_dir, cut=True)
+                keep_differences(run_dir)
             return verdict
     held.unlink(missing_ok=True)
     return None

@@ -8,10 +8,9 @@ from quorum_engine.contracts.verdict import Limit
 from quorum_engine.drivers.driver import Driver, Sitting
 from quorum_engine.runner.line import Line
 from quorum_engine.runner.meter import Meter
+from quorum_engine.sandbox.vigil import STALL_SECONDS
 
 _TICK_SECONDS = 0.25
-_STALL_SECONDS = 3
-"""After a tick this long, this process was frozen, and the agent's gateway and user with it."""
 
 
 async def supervise(driver: Driver, sitting: Sitting, line: Line, meter: Meter, seconds: float) -> Limit | None:
@@ -27,7 +26,7 @@ async def supervise(driver: Driver, sitting: Sitting, line: Line, meter: Meter, 
             if follow.done():
                 follow.result()
             limit = None if drive.done() else await _inspect(sitting, line, meter, seconds)
-            if (tick := sitting.clock.seconds - before) > _STALL_SECONDS:
+            if (tick := sitting.clock.seconds - before) > STALL_SECONDS:  # the agent's gateway and user stood still
                 line.stalled_seconds += tick
             if limit:
                 return limit

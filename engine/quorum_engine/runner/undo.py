@@ -4,81 +4,51 @@ What was there before them is held in a file of the run's, so that a later engin
 Everything here blocks.
 """
 
-import hashlib
 import json
 import os
 import shutil
 import stat
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from quorum_engine.checks.script import literal_checks
-from quorum_engine.contracts.run import RunSpec
-from quorum_engine.sandbox import layout, tags
+from quorum_engine.sandbox import layout
 from quorum_engine.sandbox.beneath import read_beneath
 from quorum_engine.store.files import private, write_atomic
-from quorum_engine.store.work import ORIGINALS, PACKAGES, UNDO, Entry, stored, walk
+from quorum_engine.store.work import CACHES, ORIGINALS, PACKAGES, UNDO, Entry, stored, walk
 
 MAX_FILE_BYTES = 16 << 20
 MAX_BYTES = 256 << 20
-_CACHES = frozenset({"__pycache__", ".cache", ".npm", ".vite"})
 _OFFSET_BYTES = 8
 
 
-def runs_commands(spec: RunSpec) -> bool:
-    """Post-checks that run no command change nothing, and need nothing but the files."""
-    checks = literal_checks(spec.scenario.checks, "post")
-    return checks is None or any("command-succeeds" in words for words in checks)
-
-
-def hold_work(spec: RunSpec) -> None:
+def hold_work(run_dir: Path) -> None:
     """Before the post-checks. The file has the contents, then an index, then where that begins."""
-    with open(spec.run_dir / layout.HELD, "wb", opener=private) as file:
-        held = [_hold(entry, file) for entry in stored(spec.run_dir)]
-        index = {"held": held, "home": _home_digest(spec.run_dir), "passing": _passing(spec)}
+    with open(run_dir / layout.HELD, "wb", opener=private) as file:
+        began_ns = os.fstat(file.fileno()).st_ctime_ns
+        index = [_hold(entry, file, began_ns) for entry in _watched(run_dir)]
         file.write(json.dumps(index).encode() + file.tell().to_bytes(_OFFSET_BYTES))
 
 
-def keep_differences(run_dir: Path, *, cut: bool) -> None:
-    """After the post-checks, or once the processes of those that were `cut` short are gone."""
+def keep_differences(run_dir: Path) -> None:
+    """After the post-checks, or once the processes of those that were cut short are gone."""
     with open(run_dir / layout.HELD, "rb") as file:
         file.seek(-_OFFSET_BYTES, os.SEEK_END)
         file.seek(int.from_bytes(file.read()))
         index = json.loads(file.read()[:-_OFFSET_BYTES])
-        shutil.rmtree(run_dir / ORIGINALS, ignore_errors=True)
-        added, changed, lost = _Before(run_dir, file, [_Held(*one) for one in index["held"]]).keep_differences()
-    undo: dict[str, object] = {"added": added, "lost": lost}
-    if why := cut and (index["passing"] or _spoiled(run_dir, lost, index["home"])):
-        undo["unrepeatable"] = why
-    if added or changed or why:
+        if (run_dir / ORIGINALS).exists():  # from a try that a crash cut short
+            shutil.rmtree(run_dir / ORIGINALS, ignore_errors=True)
+        added, changed, lost = _Before(run_dir, file, [_Held(*one) for one in index]).keep_differences()
+    if added or changed:
         (run_dir / UNDO).parent.mkdir(exist_ok=True)
-        write_atomic(run_dir / UNDO, json.dumps(undo, indent=2).encode())
+        write_atomic(run_dir / UNDO, json.dumps({"added": added, "lost": lost}, indent=2).encode())
     (run_dir / layout.HELD).unlink()
 
 
-def _passing(spec: RunSpec) -> str | None:
-    """What the post-checks may use, and what ends with the run."""
-    if tags.living(tags.family(str(spec.run_dir))):
-        return "its post-checks may need a process that ended with the run"
-    if "/tmp" in spec.scenario.checks and any(entry.is_file for entry in walk(spec.run_dir, layout.TMP)):
-        return "its post-checks may need its /tmp, which ended with the run"
-    return None
-
-
-def _spoiled(run_dir: Path, lost: list[str], home: str) -> str | None:
-    if paths := [path for path in lost if _CACHES.isdisjoint(path.split("/"))]:
-        return f"its post-checks changed {min(paths)}, of which no copy was kept"
-    return "its post-checks changed its home" if _home_digest(run_dir) != home else None
-
-
-def _home_digest(run_dir: Path) -> str:
-    files = (
-        (entry.path, entry.status.st_size, entry.status.st_mtime_ns)
-        for entry in walk(run_dir, layout.HOME, _CACHES)
-        if not (entry.is_folder or entry.path.startswith(f"{layout.HOME}/.checks-"))
-    )
-    return hashlib.sha256(json.dumps(sorted(files)).encode()).hexdigest()
+def _watched(run_dir: Path) -> Iterator[Entry]:
+    return chain(stored(run_dir), walk(run_dir, layout.HOME, CACHES))
 
 
 class _Held(NamedTuple):
@@ -86,16 +56,26 @@ class _Held(NamedTuple):
     mode: int
     size: int
     mtime_ns: int
+    stamp: str | None
+    """None if the file is so new, by its file system's clock, that a write could leave its times as they are."""
     span: tuple[int, int] | None
     """Where its content is in the file, if it was kept."""
 
 
-def _hold(entry: Entry, file: IO[bytes]) -> _Held:
-    status, start, span = entry.status, file.tell(), None
-    fits = status.st_size <= min(MAX_FILE_BYTES, MAX_BYTES - start) and PACKAGES.isdisjoint(entry.path.split("/"))
-    if fits and (content := _content(entry)) is not None:
+def _hold(entry: Entry, file: IO[bytes], began_ns: int) -> _Held:
+    status, span = entry.status, None
+    if entry.is_folder:
+        return _Held(entry.path, status.st_mode, 0, 0, None, None)
+    start = file.tell()
+    parts, fits = entry.path.split("/"), status.st_size <= min(MAX_FILE_BYTES, MAX_BYTES - start)
+    if fits and parts[0] != layout.HOME and PACKAGES.isdisjoint(parts) and (content := _content(entry)) is not None:
         span = start, file.write(content)
-    return _Held(entry.path, status.st_mode, status.st_size, status.st_mtime_ns, span)
+    stamp = _stamp(status) if status.st_ctime_ns < began_ns else None
+    return _Held(entry.path, status.st_mode, status.st_size, status.st_mtime_ns, stamp, span)
+
+
+def _stamp(status: os.stat_result) -> str:
+    return f"{status.st_ino} {status.st_ctime_ns}"
 
 
 class _Before:
@@ -106,7 +86,7 @@ class _Before:
 
     def keep_differences(self) -> tuple[list[str], bool, list[str]]:
         """What was added, whether anything was changed, and of what no original could be kept."""
-        now = {entry.path: entry for entry in stored(self._run_dir)}
+        now = {entry.path: entry for entry in _watched(self._run_dir)}
         new = {path for path, entry in now.items() if not self._had(entry)}
         added = sorted(path for path in new if path.rpartition("/")[0] not in new)
         changed = [held for path, held in self._held.items() if self._differs(held, now.get(path))]
@@ -123,13 +103,15 @@ class _Before:
             return False
         if (now.status.st_mode, now.status.st_size) != (held.mode, held.size):
             return True
+        if _stamp(now.status) == held.stamp:
+            return False
         if held.span:
             return self._read(held.span) != _content(now)
         return now.status.st_mtime_ns != held.mtime_ns and "/.git/objects/" not in now.path  # git only touches those
 
     def _keep(self, held: _Held) -> bool:
         is_folder, target = stat.S_ISDIR(held.mode), self._run_dir / ORIGINALS / held.path
-        if not (is_folder or held.span):
+        if not (is_folder or held.span) or held.path.partition("/")[0] == layout.HOME:
             return False
         try:
             (target if is_folder else target.parent).mkdir(parents=True, exist_ok=True)

@@ -4,17 +4,15 @@ import asyncio
 import os
 from contextlib import suppress
 
-from quorum_engine.checks.script import outline
-from quorum_engine.checks.verbs import install
+from quorum_engine.checks.script import runs_commands
 from quorum_engine.contracts.errors import CUT_SHORT_CAUSES, ConfigError
 from quorum_engine.contracts.run import RunSpec
 from quorum_engine.contracts.verdict import Verdict
 from quorum_engine.drivers.choose import driver_for
-from quorum_engine.runner.regrade import Regrade, obstacle
-from quorum_engine.runner.undo import runs_commands
+from quorum_engine.runner.regrade import Regrade
+from quorum_engine.runner.soundness import obstacle, unrepeatable
 from quorum_engine.store.flush import flush_tree
 from quorum_engine.store.runs import read_verdict
-from quorum_engine.store.work import Work
 
 
 def is_ungraded(verdict: Verdict) -> bool:
@@ -34,8 +32,9 @@ def can_finish(spec: RunSpec, *, here: bool) -> Regrade | None:
             if not is_ungraded(verdict):
                 return Regrade(spec, verdict, checks=False, judge=False)
             order = what_is_left(spec, verdict)
-            has_moved = here and order.checks and runs_commands(spec) and verdict.provenance.host != os.uname().nodename
-            return None if has_moved or _doubt(order) else order
+            has_moved = here and verdict.provenance.host != os.uname().nodename
+            needs_its_tools = order.checks and runs_commands(spec.scenario.checks)
+            return None if (has_moved and needs_its_tools) or _doubt(order) else order
     return None
 
 
@@ -52,15 +51,6 @@ async def put_by(spec: RunSpec, verdict: Verdict) -> Verdict:
 
 
 def _doubt(order: Regrade) -> str | None:
-    """It never rests on how the checks were going: giving only failures another run would raise the pass rate."""
-    run_dir = order.spec.run_dir
-    if why := obstacle(run_dir, order.previous, checks=order.checks):
-        return why
-    if not order.checks:
-        return None
-    words = (
-        word for call in outline(order.spec.scenario.checks).calls if call.function != "pre" for word in call.words
-    )
-    if not {verb.name for verb in install.VERBS}.isdisjoint(words):
-        return "its post-checks ask how the plugin was installed"
-    return Work(run_dir).unrepeatable
+    spec, verdict = order.spec, order.previous
+    why = obstacle(spec.run_dir, verdict, checks=order.checks)
+    return why or (unrepeatable(spec.run_dir, verdict, spec.scenario) if order.checks else None)

@@ -12,19 +12,20 @@ _NO_LINKS = os.O_NOFOLLOW | os.O_NONBLOCK | os.O_CLOEXEC
 
 def open_beneath(root: Path, relative: str | PurePath) -> BufferedReader:
     """Opens a regular file. Raises OSError if it is anything else, or if any step below `root` is a link."""
-    with _parent(root, relative) as (folder, name):
-        descriptor = os.open(name, os.O_RDONLY | _NO_LINKS, dir_fd=folder)
-    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
-        os.close(descriptor)
-        raise OSError(f"{relative} is not a regular file")
-    return open(descriptor, "rb")
+    return open(_open(root, relative)[0], "rb")
 
 
 def read_beneath(root: Path, relative: str | PurePath, limit: int = 16 << 20) -> bytes | None:
     """Up to `limit` bytes of the file, or None if `open_beneath` refuses it."""
     try:
-        with open_beneath(root, relative) as file:
-            return file.read(min(limit, os.fstat(file.fileno()).st_size))
+        descriptor, size = _open(root, relative)
+        try:
+            data, wanted = b"", min(limit, size)
+            while len(data) < wanted and (more := os.read(descriptor, wanted - len(data))):
+                data += more
+            return data
+        finally:
+            os.close(descriptor)
     except OSError:
         return None
 
@@ -59,6 +60,16 @@ def walk_beneath(root: Path, relative: str = "", skip: Container[str] = ()) -> I
                 pending.append(path)
             elif entry.is_file(follow_symlinks=False):
                 yield path, entry
+
+
+def _open(root: Path, relative: str | PurePath) -> tuple[int, int]:
+    """A descriptor, and the file's size."""
+    with _parent(root, relative) as (folder, name):
+        descriptor = os.open(name, os.O_RDONLY | _NO_LINKS, dir_fd=folder)
+    if not stat.S_ISREG((status := os.fstat(descriptor)).st_mode):
+        os.close(descriptor)
+        raise OSError(f"{relative} is not a regular file")
+    return descriptor, status.st_size
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from quorum_engine.sandbox import tags
+from quorum_engine.sandbox.vigil import Vigil
 
 Sink = Callable[[bytes], None]
 OUTPUT_LIMIT = 1 << 20
@@ -26,6 +27,8 @@ class Completed:
     stdout: bytes = b""
     stderr: bytes = b""
     timed_out: bool = False
+    stalled_seconds: float = 0
+    """For how long quorum itself stood still meanwhile."""
 
     @property
     def ok(self) -> bool:
@@ -238,16 +241,16 @@ async def complete(start: Callable[[Sink, Sink], Process], timeout: float, limit
         process = start(stdout, stderr)
     except OSError as error:
         return Completed(127 if isinstance(error, FileNotFoundError) else 126, stderr=str(error).encode())
-    timed_out = False
+    timed_out, vigil = False, Vigil(timeout)
     try:
-        async with asyncio.timeout(timeout):
+        async with vigil:
             await process.wait()
     except TimeoutError:
         timed_out = True
     finally:
         if process.running:
             await process.kill()
-    return Completed(await process.wait(), bytes(stdout), bytes(stderr), timed_out)
+    return Completed(await process.wait(), bytes(stdout), bytes(stderr), timed_out, vigil.stalled_seconds)
 
 
 async def run(

@@ -62,16 +62,16 @@ async def sweep(tags: range) -> None:
 
 
 def _by_limit(tags: range) -> Iterator[int]:
-    for name in os.listdir("/proc"):
-        if name.isdigit():
-            try:
-                if resource.prlimit(int(name), _RLIMIT_LOCKS)[0] in tags and _is_running(name):
-                    yield int(name)
-            except OSError:
-                continue
+    first, end = tags.start, tags.stop
+    for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):
+        try:
+            if first <= resource.prlimit(pid, _RLIMIT_LOCKS)[0] < end and _is_running(pid):
+                yield pid
+        except OSError:
+            continue
 
 
-def _is_running(pid: str) -> bool:
+def _is_running(pid: int) -> bool:
     with open(f"/proc/{pid}/stat", "rb") as stat:
         fields = stat.read().rpartition(b")")[2].split()
     return fields[0] != b"Z" or int(fields[17]) > 1  # a zombie leader can still have live threads

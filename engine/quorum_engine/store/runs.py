@@ -56,13 +56,13 @@ def read_json(path: Path) -> Any:
         raise ConfigError(f"{path}: not JSON: {error}") from error
 
 
-def read_verdict(run_dir: Path) -> "Verdict | None":
-    """The newest verdict, or None while there is none. Raises ConfigError for a malformed one."""
+def read_verdict(run_dir: Path, *, original: bool = False) -> "Verdict | None":
+    """The newest verdict or the `original`, or None while there is none. Raises ConfigError for a malformed one."""
     from pydantic import ValidationError
 
     from quorum_engine.contracts.verdict import Verdict
 
-    if not (path := verdict_path(run_dir)).is_file():
+    if not (path := run_dir / layout.VERDICT if original else verdict_path(run_dir)).is_file():
         return None
     try:
         verdict = Verdict.model_validate(read_json(path))

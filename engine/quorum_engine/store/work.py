@@ -4,22 +4,21 @@ import json
 import os
 import stat
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePath
+from typing import NamedTuple
 
 from quorum_engine.sandbox import layout
 from quorum_engine.sandbox.beneath import read_beneath
 
 UNDO = f"{layout.BEFORE_CHECKS}/undo.json"
-"""`added`: what the post-checks made. `lost`: what they changed or removed, and of which no original was kept.
-`unrepeatable`: why post-checks that were cut short would not find the same again."""
+"""`added`: what the post-checks made. `lost`: what they changed or removed, and of which no original was kept."""
 ORIGINALS = f"{layout.BEFORE_CHECKS}/files"
 PACKAGES = frozenset({"node_modules", ".venv", "__pycache__"})
+CACHES = frozenset({"__pycache__", ".cache", ".npm", ".vite"})
 
 
-@dataclass(frozen=True, slots=True)
-class Entry:
+class Entry(NamedTuple):
     path: str
     """From the run's folder."""
     root: Path
@@ -46,16 +45,17 @@ def stored(run_dir: Path, skip: frozenset[str] = frozenset()) -> Iterator[Entry]
 
 
 def walk(root: Path, top: str, skip: frozenset[str] = frozenset()) -> Iterator[Entry]:
-    pending = [top]
+    pending, prefix = [top], f"{root}/"
     while pending:
         path = pending.pop()
         try:
-            entry = Entry(path, root, os.lstat(f"{root}/{path}"))
-            names = os.listdir(f"{root}/{path}") if entry.is_folder else ()
+            entry = Entry(path, root, os.lstat(prefix + path))
+            names = os.listdir(prefix + path) if entry.is_folder else ()
         except OSError:
             continue
         yield entry
-        pending += (f"{path}/{name}" for name in names if name not in skip)
+        if names:
+            pending += [f"{path}/{name}" for name in names if name not in skip]
 
 
 class Work:
@@ -64,7 +64,6 @@ class Work:
         undo = json.loads((run_dir / UNDO).read_bytes()) if (run_dir / UNDO).is_file() else {}
         self._added = frozenset(undo.get("added", ()))
         self.lost: frozenset[str] = frozenset(undo.get("lost", ()))
-        self.unrepeatable: str | None = undo.get("unrepeatable")
 
     def entries(self, *, skip_bulk: bool = False) -> Iterator[Entry]:
         skip = PACKAGES | {".git"} if skip_bulk else frozenset()
@@ -72,6 +71,10 @@ class Work:
         for entry in stored(self._run_dir, skip):
             if entry.path not in self._originals and not self._is_added(entry.path):
                 yield entry
+
+    def home(self) -> Iterator[Entry]:
+        """Of its files no originals are kept, since they may hold a login."""
+        return (entry for entry in walk(self._run_dir, layout.HOME) if not self._is_added(entry.path))
 
     def read(self, path: str, limit: int) -> bytes | None:
         """None for anything but a regular file of the agent's."""

@@ -27,6 +27,7 @@ async def command_succeeds(site: Site, command: str) -> Outcome:
     printed = result.stdout.removeprefix(_STARTED) + result.stderr
     site.output(b"$ %s\n%s" % (os.fsencode(command), printed))
     said = _excerpt(printed)
+    site.vouch_for(result)
     if result.timed_out:
         site.hung = True
         raise site.blame(f"did not end in {site.command_seconds:g} s{said}")

@@ -86,6 +86,7 @@ class Repository:
         result = site.git_answers[key]
         if result.ok or (may_be_empty and result.status == 1 and result.stdout):
             return result.stdout.decode(errors="replace").splitlines()
+        site.vouch_for(result)
         site.hung |= result.timed_out
         message = f"git {args[0]} " + ("did not end" if result.timed_out else f"failed: {result.complaint[-300:]}")
         raise site.blame(message) if result.timed_out or result.status >= _GIT_FAILED else Broken(message)
