@@ -80,6 +80,7 @@ def _activity(state: BatchState, now: float) -> str:
     if not state.busy:
         return f"{'stopped' if is_unfinished(state) else 'finished'}: {done}"
     left = state.seconds_left(now)
+    done += "; runs wait, since those in flight may need the budget" * state.rationed
     return f"{'paused' if state.paused else 'running'}: {done}" + (
         f", about {figures.duration(left)} left" if left else ""
     )

@@ -65,6 +65,8 @@ class Progress:
                 self._skip(state, ticket.scenario, ticket.arm, event.reason, event.detail)
             if (more := len(event.tickets) - _MOST_SKIP_LINES) > 0:
                 self._say(Text(f"and {more:,} more skipped: {event.reason}", "dim"))
+        elif isinstance(event, j.Rationed) and event.waiting:
+            self._say(Text("runs wait, since those in flight may need the rest of the budget", "yellow"))
         elif isinstance(event, j.Cooling) and (wait := event.until - event.at) > 0.5:
             self._say(
                 Text(f"{safe_line(event.limiter)} is rate-limited: paused for {figures.duration(wait)}", "yellow")

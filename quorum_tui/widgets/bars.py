@@ -93,6 +93,10 @@ class BatchHeader(Panel):
             alerts.append([("! The engine died.", "fail bold"), (" S resumes the batch." * steers, "")])
         if state.paused and state.engine == "up":
             alerts.append([("‖ The queue is paused.", "indeterminate bold"), (" P lets it go on." * steers, "")])
+        if state.rationed and self.live.working:
+            alerts.append(
+                [("‖ Runs wait: those in flight may need the budget.", "indeterminate"), (" B raises it." * steers, "")]
+            )
         for host in state.hosts.values() if self.live.working else ():
             if host.status in ("installing", "away", "lost"):
                 ink = "dim" if host.status == "installing" else "indeterminate bold"

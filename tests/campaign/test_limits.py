@@ -58,9 +58,11 @@ def test_a_small_budget_buys_verdicts_and_an_ample_or_proven_one_holds_nothing_b
     stubs.agent(f"{'; sleep 0.3; '.join(spends_a_dollar(name) for name in 'abc')}; {WORKS}", logged=True)
 
     def at_once(*options):
-        stubs.run_all("--repeat", 8, *options)
+        said = stubs.run_all("--repeat", 8, *options).stdout
         runs = stubs.state.runs.values()
-        return sum(run.started < min(one.finished for one in runs) for run in runs), stubs.state.tally["pass"]
+        count = sum(run.started < min(one.finished for one in runs) for run in runs)
+        assert ("runs wait" in said, stubs.state.rationed) == (count < 8, False)
+        return count, stubs.state.tally["pass"]
 
     assert at_once("--budget-usd", 6) == (1, 2)
     assert at_once("--budget-usd", 24) == (8, 8)

@@ -135,6 +135,8 @@ async def test_quiet_runs_limiters_and_holdups_are_flagged():
     client.emit(j.Cooling(limiter="openai", until=client.now + 90), j.Skipped(tickets=[("b", "x", 0)], reason="budget"))
     async with cockpit(client) as operator:
         await operator.see("● quiet 3:20", "openai is rate-limited for 1:30", "box ●1", "○ budget")
+        client.emit(j.Rationed(waiting=True))
+        await operator.see("Runs wait: those in flight may need the budget. B raises it.")
         client.log(run, Said(MAIN, None, "back"))
         await operator.see("● agent 3:20", without=["quiet"])
 

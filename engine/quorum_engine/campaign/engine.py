@@ -77,6 +77,7 @@ class Engine:
         while True:
             self._changed.clear()
             self._launch_ready()
+            self._note_rationing()
             if not (self.state.busy or self._tasks or wanted()):
                 return
             opening = self._scheduler.next_opening()
@@ -186,6 +187,13 @@ class Engine:
                 self._launch(ticket)
             else:
                 return
+
+    def _note_rationing(self) -> None:
+        state = self.state
+        is_free = len(state.running) < state.jobs and not state.paused
+        waiting = is_free and any(not self._forecast.can_afford(ticket) for ticket in self._scheduler.heads())
+        if waiting != state.rationed:
+            self.ledger.record(j.Rationed(waiting=waiting))
 
     def _is_out_of_money(self) -> bool:
         """A lost run that is being sought may give back its lease."""

@@ -76,6 +76,10 @@ class Scheduler:
         self.occupy(ticket)
         return ticket
 
+    def heads(self) -> list[Ticket]:
+        """Each limiter's next ticket."""
+        return [next(iter(queue)) for one in self._limiters.values() if (queue := one.urgent or one.waiting)]
+
     def occupy(self, ticket: Ticket) -> None:
         self._of_arm[ticket.arm].running += 1
         self._running += 1

@@ -105,6 +105,7 @@ class BatchState:
         self.jobs = opened.jobs
         self.budget_usd = opened.budget_usd
         self.paused = False
+        self.rationed = False
         self.begun = False
         """Whether an engine has ever had the batch."""
         self.engine: Literal["up", "down", "lost"] = "down"
@@ -218,6 +219,8 @@ class BatchState:
                 self.paused = self.paused if event.paused is None else event.paused
             case j.Cooling():
                 self.cooling[event.limiter] = event.until
+            case j.Rationed():
+                self.rationed = event.waiting
             case j.Leased():
                 run = self.leased[event.run_id] = self.runs[event.run_id]
                 run.allowance = event.usd

@@ -233,6 +233,12 @@ class Cooling(_Event, frozen=True, kw_only=True, tag="cooling"):
     until: float
 
 
+class Rationed(_Event, frozen=True, kw_only=True, tag="rationed"):
+    """Whether a free job stays idle because the runs in flight will probably need the rest of the budget."""
+
+    waiting: bool
+
+
 class Noted(_Event, frozen=True, kw_only=True, tag="noted"):
     run_id: str
     text: str
@@ -254,5 +260,6 @@ Event = (
     | HostChanged
     | Adjusted
     | Cooling
+    | Rationed
     | Noted
 )
