@@ -14,6 +14,7 @@ def converse(monkeypatch, conversation):
 
 class Typist:
     version = None
+    judges_afterwards = False
 
     def __init__(self, conversation):
         self._conversation = conversation
