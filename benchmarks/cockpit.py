@@ -236,7 +236,9 @@ def append(_):
                 latencies.append(terminal.see(f"line {number}.") - written)
                 rest(terminal, random.uniform(0.1, 0.2))
             default = asyncio.run(default_watch_latency(log))
-    report("an appended line on screen, median", statistics.median(latencies), "watchfiles' default event", default)
+    report(
+        "an appended line on screen, median", statistics.median(latencies), "watchfiles' default event", default, 0.5
+    )
 
 
 async def default_watch_latency(log):
@@ -266,7 +268,7 @@ def idle(_):
                 process = psutil.Process(terminal.process.pid)
                 process.cpu_percent()
                 rest(terminal, 10)
-                harness.row(f"idle on {name}; 10,000 cells", process.cpu_percent(), "one core", 100, "%")
+                harness.row(f"idle on {name}; 10,000 cells", process.cpu_percent(), "one core", 100, "%", 0.02)
 
 
 def report(name, ours, peer, theirs, target=None):

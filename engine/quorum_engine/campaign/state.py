@@ -162,13 +162,14 @@ class BatchState:
         if not self._timed or not self.busy or (self.paused and self.queue):
             return None
         counts, totals = zip(*self._timed.values(), strict=True)
-        typical = dict.fromkeys(self.arms, sum(totals) / sum(counts))
+        typical = dict.fromkeys(self.arms, mean := sum(totals) / sum(counts))
         for run in self.running.values():  # until an arm has finished one, its runs are taken to be half done
             typical[run.ticket.arm] = max(typical[run.ticket.arm], 2 * run.seconds(now))
         typical |= {arm: total / count for arm, (count, total) in self._timed.items()}
         rests = [abs(typical[run.ticket.arm] - run.seconds(now)) for run in self.running.values()]
-        waiting = [typical[ticket.arm] for ticket in self.queue]
-        return max((sum(waiting) + sum(rests)) / min(self.jobs, len(waiting) + len(rests)), *rests, 0)
+        planned = sum(typical[arm] * tally["queued"] for arm, tally in self.arm_tallies.items())
+        work: float = planned + mean * (len(self.queue) - self.tally["queued"]) + sum(rests)
+        return max(work / min(self.jobs, len(self.queue) + len(rests)), *rests, 0)
 
     def passing_peer(self, run: Run) -> Run | None:
         """Another run of its scenario that passed, of the same arm if there is any."""
