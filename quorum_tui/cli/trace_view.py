@@ -59,15 +59,13 @@ def alignment(found: "Alignment", *, as_json: bool) -> None:
         output.print_json({"runs": found.runs, "parting": parting(found.pairs), "pairs": pairs})
         return
     half = (output.console().width - 3) // 2
-    print(
-        "\n".join(f"{side:<6}{safe_line(run)}" for side, run in zip(("left", "right"), found.runs, strict=True)),
-        end="\n\n",
-    )
+
+    def shown(one: dict[str, str] | None) -> str:
+        return set_cell_size(safe_line(" ".join(one.values()) if one else "", half), half)
+
+    print(f"left   {safe_line(found.runs[0])}\nright  {safe_line(found.runs[1])}\n")
     for left, kind, right in rows:
-        ours, theirs = (
-            set_cell_size(safe_line(" ".join(one.values()) if one else "", half), half) for one in (left, right)
-        )
-        print(f"{ours} {figures.PAIR_SIGNS[kind]} {theirs}".rstrip())
+        print(f"{shown(left)} {figures.PAIR_SIGNS[kind]} {shown(right)}".rstrip())
     print(f"\n{finding(found.pairs).capitalize()}." if rows else "Neither run made a tool call.")
 
 

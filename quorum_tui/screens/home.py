@@ -96,12 +96,13 @@ class HomeScreen(Page):
         shelf, listing = self.shelf, self.list
         await aside(shelf.scan)
         self._list()
-        in_view = [listing.folders[index] for index in listing.in_view()] if listing.folders else []
-        unread = [folder for folder in shelf.folders or () if folder not in shelf.entries] if self.query_text else []
-        for folder in (*in_view, *unread):
+        for folder in [listing.folders[index] for index in listing.in_view()] if listing.folders else ():
             if shelf.is_stale(folder):
                 await aside(partial(shelf.read, folder))
-                self._list()
+                listing.redraw()
+        if self.query_text:
+            await aside(lambda: list(map(shelf.read, shelf.unread)))
+            self._list()
 
     def _list(self) -> None:
         if (folders := self.shelf.matching(self.query_text)) != self.list.folders:

@@ -1,4 +1,4 @@
-"""A lab's batches, newest first. Only those in view are read, and again only when they may have changed."""
+"""A lab's batches, newest first. Each is read when it is first needed, and again only if it may have changed."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -42,6 +42,10 @@ class Shelf:
             self.folders = batches(self.root)[::-1]
         except OSError:  # one was removed meanwhile
             self.folders = self.folders or []
+
+    @property
+    def unread(self) -> list[Path]:
+        return [folder for folder in self.folders or () if folder not in self.entries]
 
     def matching(self, query: str) -> list[Path]:
         """By every word, in a batch's id or, once it has been read, in its state, title or arms."""

@@ -71,7 +71,7 @@ class BatchList(Listing):
         if self.folders is None:
             return []
         if self._home.query_text:
-            return [[("Nothing matches. Esc clears the filter.", "dim")]]
+            return [[("reading…" if self._home.shelf.unread else "Nothing matches. Esc clears the filter.", "dim")]]
         is_lab = self._home.is_lab
         said = "This lab has no batch yet." if is_lab else "This folder is not a lab: it has no scenarios/."
         ways = [

@@ -33,6 +33,7 @@ def test_every_run_with_a_cause_is_rerun(stubs):
     stubs.run_all("--repeat", 2)
     refused = stubs.quorum("rerun", "--cause", "provider")
     assert (refused.returncode, "no run that did not pass has 'provider'" in refused.stderr) == (64, True)
+    assert stubs.quorum("rerun", "--failed", "--cause", "").returncode == 64
     stubs.quorum("rerun", "--cause", "Missing.txt")
     assert [len(cell.runs) for cell in stubs.state.cells.values()] == [4, 2]
 

@@ -1,3 +1,4 @@
+from quorum_engine.contracts import journal as j
 from quorum_engine.contracts.session import MAIN, Call, Result, Said, Spawned
 from quorum_engine.contracts.verdict import Verdict
 from quorum_engine.sandbox import layout
@@ -185,3 +186,14 @@ async def test_a_long_reason_is_cut_with_an_ellipsis_and_stands_in_full_among_th
         await operator.see("FAIL  the agent's fault", "…", "The reason in full")
         await operator.press("enter")
         await operator.see("stray.bin")
+
+
+async def test_a_run_that_is_reopened_to_be_graded_is_running_and_then_has_its_verdict():
+    client = MemoryClient(["a"], ["x"])
+    run = client.finish(client.start("a", "x", ago=500), "indeterminate", "cut", cause="stopped", triage="stopped")
+    async with cockpit(client) as operator:
+        await operator.see("INDETERMINATE", "1× cut")
+        client.emit(j.Reopened(at=client.now - 7, run_id=run, grading=True))
+        await operator.see("● checks 0:07", without=["INDETERMINATE", "1× cut"])
+        client.finish(run, "pass")
+        await operator.see("PASS", "100% 1/1")

@@ -66,6 +66,8 @@ def stop_command(state: BatchState, run_ids: Sequence[str], cells: tuple[CellKey
 def rerun_command(
     state: BatchState, only: tuple[Literal["fail", "indeterminate"], ...], cells: tuple[CellKey, ...], cause: str | None
 ) -> Rerun:
+    if cause is not None and not cause.strip():
+        raise ConfigError("--cause: it is empty, and so would match every run; name something, or leave the option out")
     if not (only or cells or cause):
         raise ConfigError("say what to rerun: --failed, --indeterminate, --cause, --scenarios or --arms")
     if not cause:
