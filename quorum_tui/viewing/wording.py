@@ -93,7 +93,7 @@ def tallied(state: BatchState, tally: Tally, *left_out: Status) -> list[Span]:
     """Without an engine, no run is running."""
     lost = tally["running"] if state.engine != "up" else 0
     numbers = {status: number for status, number in tally.items() if status not in left_out}
-    remark = [(f"{lost:,} lost", "indeterminate")] if lost else []
+    remark = [(f"!{lost:,} lost", "indeterminate")] if lost else []
     return joined([counted(numbers | ({"running": 0} if lost else {})), remark], (" ", ""))
 
 

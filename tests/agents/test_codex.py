@@ -132,7 +132,8 @@ async def test_every_tool_mode_gives_the_same_trace(enclosure, tmp_path, monkeyp
         ("Agent", "Copy a.txt to b.txt for me."),
         ("Bash", "cp a.txt b.txt"),
     ]
-    assert [link.thread for link in of_kind(rig.trace, Spawned)] == [rig.trace.calls[-1].thread]
+    copying = [call.thread for call in rig.trace.calls if call.arguments.get("command") == "cp a.txt b.txt"]
+    assert [link.thread for link in of_kind(rig.trace, Spawned)] == copying
     assert any(os.environ["PATH"] in result.text for result in of_kind(rig.trace, Result))
     assert model_saw(rig.script, "Put each thing in its place.")
     assert rig.adapter.plugin_problem() is None
