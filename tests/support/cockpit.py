@@ -4,6 +4,7 @@ import asyncio
 import time
 from contextlib import asynccontextmanager
 
+from textual._context import visible_screen_stack
 from textual.events import Key, MouseScrollDown, MouseScrollUp
 from textual.keys import _character_to_key
 
@@ -20,6 +21,7 @@ class Operator:
 
     @property
     def text(self):
+        visible_screen_stack.set(self.app._background_screens)  # or a dialog would keep a blank backdrop
         return "\n".join(strip.text.rstrip() for strip in self.app.screen._compositor.render_strips())
 
     async def press(self, keys):
