@@ -25,7 +25,7 @@ from quorum_engine.runner import record
 from quorum_engine.store.journal_file import JournalWriter
 from tests.support.campaigns import PARKS, WORKS, spends_a_dollar
 from tests.support.soak import soak
-from tests.support.tools import until, wait_until
+from tests.support.tools import command_lines, until, wait_until
 
 RUN_ALL = ("run-all", "--coding-agents", "stub")
 PARKS_UNTIL_GO = f'[ -e "$BOARD/go" ] || {{ {PARKS}; }}; {WORKS}'
@@ -33,7 +33,9 @@ HIDES_CHILDREN = "sleep 1001 & (setsid env -i /bin/sleep 1002 &)"
 
 
 def sleepers(stubs):
-    return sorted(one.cmdline()[-1] for one in stubs.processes() if one.name() == "sleep")
+    return sorted(
+        words[-1] for _, words in command_lines(stubs.processes()) if words[:1] in (["sleep"], ["/bin/sleep"])
+    )
 
 
 @pytest.mark.parametrize("send", [os.kill, os.killpg])

@@ -6,7 +6,7 @@ import pytest
 
 from quorum_engine.campaign.places import OUTPOST
 from tests.support.campaigns import WORKS, spends_a_dollar
-from tests.support.tools import wait_until
+from tests.support.tools import command_lines, wait_until
 
 QUICK = {"keepalive": 0.1}
 
@@ -172,7 +172,7 @@ def test_a_frozen_worker_is_away_and_its_run_is_collected_when_it_thaws(ssh_lab,
     lab.agent(f"{lab.WAITS}; {WORKS}")
     with lab.begin() as engine:
         wait_until(lab.began)
-        (worker,) = (one for one in box.processes() if one.is_running() and OUTPOST in one.cmdline())
+        (worker,) = (one for one, words in command_lines(box.processes()) if OUTPOST in words)
         worker.suspend()
         try:
             state = lab.wait_for(lambda state: status(state, "box") == "away")

@@ -3,8 +3,10 @@
 import asyncio
 import os
 import time
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -29,6 +31,13 @@ async def until(condition, timeout=60):
         assert time.monotonic() < deadline, "the condition never held"
         await asyncio.sleep(0.01)
     return value
+
+
+def command_lines(processes):
+    """Of those that have not ended since they were listed."""
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            yield process, process.cmdline()
 
 
 def wait_until(condition, timeout=60):
