@@ -56,7 +56,6 @@ class Document:
     is_whole_before = True
     is_whole_after = True
     wraps = True
-    has_clipped_lines = False
 
     def __init__(
         self, load: Callable[[], Awaitable[list[Block]]] | None = None, empty: str = "", *, has_cursor: bool = True
@@ -84,6 +83,10 @@ class Document:
     def share(self, index: int) -> float:
         """How far into the whole a block is."""
         return index / max(len(self.blocks), 1)
+
+    @property
+    def has_clipped_lines(self) -> bool:
+        return False
 
     @property
     def extent(self) -> tuple[int, int]:
@@ -134,6 +137,10 @@ class FileDocument(Document):
         return self.blocks[index].key / (self._window.size or 1) if index < len(self.blocks) else 1
 
     @property
+    def has_clipped_lines(self) -> bool:
+        return any(record.left_out for record in self._window.records)
+
+    @property
     def extent(self) -> tuple[int, int]:
         return self._window.start, self._window.end
 
@@ -141,5 +148,4 @@ class FileDocument(Document):
         window = self._window
         self.is_whole_before, self.is_whole_after = window.start == 0, window.end >= (window.size or 0)
         if window.records is not self._built:
-            self.has_clipped_lines = any(record.left_out for record in window.records)
             self._built, self.blocks = window.records, self._build(window.records)

@@ -49,15 +49,21 @@ class Lens:
         """Whether an event can change what shows."""
         return self.order in _RANKS or "is:" in self.query.casefold()
 
+    @property
+    def names_unknown_state(self) -> bool:
+        return any(not any(state.startswith(prefix) for state in STATES) for prefix in self._states)
+
+    @property
+    def _states(self) -> tuple[str, ...]:
+        return tuple(word[3:] for word in self.query.casefold().split() if word.startswith("is:"))
+
     def admits(self, cell: CellKey) -> bool:
         return self.matching is None or cell in self.matching
 
     def cells(self) -> list[Cell]:
         """Those that match every word of the query; of several `is:` words, one is enough."""
-        words = self.query.casefold().split()
-        states = tuple(word[3:] for word in words if word.startswith("is:"))
-        cells = list(self.batch.state.cells.values())
-        for word in words:
+        cells, states = list(self.batch.state.cells.values()), self._states
+        for word in self.query.casefold().split():
             if not word.startswith("is:"):
                 cells = self._named(cells, word)
         return [cell for cell in cells if self._is(cell, states)] if states else cells

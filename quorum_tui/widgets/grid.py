@@ -167,8 +167,7 @@ class Grid(Panel, can_focus=True):
         return max(self.inner.height - self._head_height - 2, 1)
 
     def _why_empty(self) -> str:
-        states = [word[3:] for word in self.lens.query.casefold().split() if word.startswith("is:")]
-        if any(not any(state.startswith(word) for state in STATES) for word in states):
+        if self.lens.names_unknown_state:
             return f"is: takes {', '.join(STATES)}"
         return "Nothing matches. Esc clears the filter."
 

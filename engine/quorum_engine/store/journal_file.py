@@ -7,7 +7,7 @@ from pathlib import Path
 
 from quorum_engine.contracts.errors import ConfigError
 from quorum_engine.contracts.journal import JOURNAL_VERSION, Event, Opened
-from quorum_engine.contracts.record import checked, decode, encode
+from quorum_engine.contracts.record import decode, encode
 from quorum_engine.store.files import private
 from quorum_engine.store.targets import JOURNAL
 
@@ -62,7 +62,9 @@ class JournalWriter:
 
     def append(self, event: Event) -> None:
         """Raises ValueError rather than write a line that could not be read."""
-        rest = memoryview(encode(checked(event)) + b"\n")
+        line = encode(event)
+        decode(Event, line)
+        rest = memoryview(line + b"\n")
         while rest:
             rest = rest[self._file.write(rest) :]
 
